@@ -1,0 +1,16 @@
+"""Where text may be cut. docs/architecture.md says what a rule promises."""
+
+from typing import NamedTuple
+
+from tokenloom.kernels.charsets import CharSet
+
+
+class Rule(NamedTuple):
+    """Holds at `earlier before | after then`. None is anything, even the edge of the text."""
+
+    before: CharSet | None
+    after: CharSet | None
+    earlier: CharSet | None = None
+    """Binds only where `before` is ASCII."""
+    then: CharSet | None = None
+    """Binds only where `after` is ASCII."""

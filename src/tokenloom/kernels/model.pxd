@@ -1,0 +1,29 @@
+# What the encoder asks of a model.
+
+from tokenloom.kernels.base cimport Buffer, Piece, Status, Text, u8, u32
+from tokenloom.kernels.tokens cimport Tokens
+
+cdef enum:
+    SCRATCH_BUFFERS = 4
+
+# One thread's output and scratch. Ids are appended, as u32.
+ctypedef struct ModelRun:
+    Buffer ids
+    Buffer spans   # if `wants_spans`, a Span for each id, in the coordinates of `text`
+    bint wants_spans
+    double score   # Unigram: the score that `encode` starts from, and then ends with
+    Buffer scratch[SCRATCH_BUFFERS]
+ctypedef ModelRun* ModelRunRef
+
+
+cdef class Model:
+    cdef readonly Tokens tokens
+    # A byte for each id: 1 if text must not match it.
+    cdef readonly bytes hidden
+
+    # Encode one whole piece, exactly. Its text is not empty, and has PADDING after it.
+    cdef Status encode(self, Text text, u32 start, u32 end, ModelRun* run) noexcept nogil
+
+    # Encode pieces or fragments for the cache, each on its own, and set `ends[i]` to the number of
+    # ids in `run.ids` after the i-th. Their `token` fields mean nothing.
+    cdef Status encode_many(self, Text text, Piece* pieces, size_t count, u32* ends, ModelRun* run) noexcept nogil

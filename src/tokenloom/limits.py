@@ -1,0 +1,19 @@
+"""The sizes past which input is refused. All are well above real use."""
+
+MAX_FILE_BYTES = 512 << 20
+"""A vocabulary file, also once decompressed."""
+
+MAX_IDS = 1 << 22
+"""One more than the highest id. The kernels keep ids and merge priorities in 22 bits."""
+
+MAX_TOKEN_BYTES = 1 << 16
+"""One token."""
+
+MAX_NESTING = 64
+"""Sequences within sequences in a file, and groups within groups in a pattern."""
+
+MAX_PATTERN_CHARS = 1 << 16
+"""One regular expression."""
+
+MAX_UNCUT_BYTES = 1 << 30
+"""A stretch of text with no safe cut in it, before and after normalizing."""
