@@ -1,0 +1,123 @@
+"""What every reader is given: a file, the folder that it is in, and the caller's options."""
+
+import codecs
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+from tokenloom import limits
+from tokenloom.errors import FormatError, LimitError, UnsupportedError
+
+if TYPE_CHECKING:
+    from msgspec import Raw
+
+_HEAD_BYTES = 4096
+
+
+@dataclass(frozen=True)
+class Options:
+    """The arguments of `load` that tell a reader what its file does not."""
+
+    pattern: str | None = None
+    special_tokens: Mapping[str, int] | None = None
+    preset: str | None = None
+
+
+class Folder(Protocol):
+    """A local folder or a hub repository. Its `str` names it in messages."""
+
+    def find(self, name: str) -> Path | None:
+        """The local copy of a file, fetched if need be, or None if there is no such file."""
+
+    def names(self) -> list[str]:
+        """The files at its top level. On the hub, this is a request."""
+
+
+class File:
+    """A vocabulary file, read no further than asked. Gzip and a byte order mark are taken off."""
+
+    def __init__(self, path: Path, folder: Folder | None = None, name: str | None = None) -> None:
+        self.path = path
+        self.folder = folder
+        self.name = name or str(path)
+
+    @classmethod
+    def within(cls, folder: Folder, name: str) -> "File | None":
+        path = folder.find(name)
+        return None if path is None else cls(path, folder, f"{folder}/{name}")
+
+    def sibling(self, name: str) -> "File | None":
+        """Another file of the same folder, for formats that have two."""
+        return None if self.folder is None else File.within(self.folder, name)
+
+    @cached_property
+    def head(self) -> bytes:
+        """The first few thousand bytes."""
+        return self._read(_HEAD_BYTES)
+
+    @cached_property
+    def data(self) -> bytes:
+        """All of it. A reader that needs only the start of a huge file opens `path` itself."""
+        size = self.path.stat().st_size
+        if size <= limits.MAX_FILE_BYTES:
+            data = self._read(limits.MAX_FILE_BYTES + 1)
+            if len(data) <= limits.MAX_FILE_BYTES:
+                return data
+        raise LimitError(f"{self.name}: larger than the limit of {limits.MAX_FILE_BYTES:,} bytes")
+
+    @cached_property
+    def text(self) -> str:
+        """All of it, with line ends left as they are."""
+        try:
+            return self.data.decode()
+        except UnicodeDecodeError as error:
+            raise self.malformed(self.line_at(error.start), "the text is not UTF-8") from None
+
+    @cached_property
+    def fields(self) -> "dict[str, Raw]":
+        """The members of the JSON object that the file holds, each still unparsed."""
+        import msgspec
+
+        try:
+            return msgspec.json.decode(self.data, type=dict[str, msgspec.Raw])
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            raise self.malformed("", f"not a valid JSON object: {error}") from None
+        except RecursionError:
+            raise self.malformed("", "the JSON is nested too deeply") from None
+
+    def line_at(self, offset: int) -> int:
+        return self.data.count(b"\n", 0, offset) + 1
+
+    def malformed(self, where: str | int, why: str) -> FormatError:
+        """The error to raise for a fault in a field or, given a number, in a line."""
+        return FormatError(f"{self._place(where)}: {why}")
+
+    def unsupported(self, where: str | int, why: str) -> UnsupportedError:
+        """The error to raise for what is well formed but not implemented."""
+        return UnsupportedError(f"{self._place(where)}: {why}")
+
+    def _place(self, where: str | int) -> str:
+        if isinstance(where, int):
+            return f"{self.name}: line {where}"
+        return f"{self.name}: {where}" if where else self.name
+
+    def _read(self, size: int) -> bytes:
+        try:
+            with self.path.open("rb") as stream:
+                packed = stream.peek(2).startswith(b"\x1f\x8b")
+                data = self._unpack(size) if packed else stream.read(size)
+        except OSError as error:
+            raise self.malformed("", f"cannot be read: {error.strerror or error}") from None
+        return data.removeprefix(codecs.BOM_UTF8)
+
+    def _unpack(self, size: int) -> bytes:
+        import gzip
+        import zlib
+
+        try:
+            with gzip.open(self.path) as stream:
+                return stream.read(size)
+        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+            raise self.malformed("", f"the gzip data is truncated or damaged: {error}") from None
