@@ -1,0 +1,28 @@
+"""Fixtures and settings for every test. The helpers behind them are in `support`."""
+
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from support import files
+
+os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
+
+# `pytest --hypothesis-profile=hunt` tries many new examples where the default repeats a few.
+UNHURRIED = settings(deadline=None, database=None, suppress_health_check=list(HealthCheck))
+settings.register_profile("quick", UNHURRIED, max_examples=100, derandomize=True)
+settings.register_profile("hunt", UNHURRIED, max_examples=2_000, derandomize=False)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def vocab_file():
+    """`vocab_file("llama2.model")` is the path of a published vocabulary."""
+    return files.vocab_file
+
+
+@pytest.fixture(scope="session")
+def hub_file():
+    """`hub_file("google-t5/t5-small", "spiece.model")` is the path of a file from the hub."""
+    return files.hub_file
