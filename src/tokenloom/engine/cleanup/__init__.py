@@ -1,0 +1,20 @@
+"""The whole-text steps that `Definition.cleanup` names."""
+
+from tokenloom.errors import DefinitionError
+from tokenloom.kernels.cleanup import Cleanup, TextRepair
+
+
+def build_cleanup(name: str) -> Cleanup:
+    if name == "clip":
+        from tokenloom.engine.cleanup import repair
+
+        return TextRepair(repair.repair_text, repair.load_clues, repair.find_escape)
+    if name == "clip-instant":
+        from tokenloom.engine.cleanup.markers import INSTANT_MARKERS, break_swallowed_markers
+
+        return Cleanup(lambda text: break_swallowed_markers(text, INSTANT_MARKERS), trigger="<")
+    if name == "bpe-tokenizer":
+        from tokenloom.engine.cleanup.sentences import mark_text
+
+        return Cleanup(mark_text)
+    raise DefinitionError(f"there is no cleanup named {name!r}")
