@@ -12,7 +12,7 @@ from tokenloom.definition.decoders import (
     SuffixDecoder,
     WordPieceDecoder,
 )
-from tokenloom.definition.models import BPE, Model, Unigram, WordLevel, WordPiece
+from tokenloom.definition.models import BPE, LongestMatch, Model, Unigram, WordLevel, WordPiece
 from tokenloom.definition.normalizers import (
     BertNormalizer,
     ByteAlphabet,
@@ -61,6 +61,7 @@ __all__ = [
     "Digits",
     "FixedLength",
     "Fuse",
+    "LongestMatch",
     "Lowercase",
     "Metaspace",
     "MetaspaceDecoder",

@@ -67,4 +67,12 @@ class WordLevel:
     byte_fallback: bool = False
 
 
-Model = BPE | Unigram | WordPiece | WordLevel
+@dataclass(frozen=True)
+class LongestMatch:
+    """Take the longest token anywhere in the word, then do the same on each side of it."""
+
+    vocabulary: Vocabulary
+    unknown_id: int | None = None
+
+
+Model = BPE | Unigram | WordPiece | WordLevel | LongestMatch

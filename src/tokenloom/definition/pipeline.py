@@ -55,6 +55,8 @@ class Definition:
     template: Template = Template()
     decoders: tuple[Decoder, ...] | None = None
     """With None, pieces are joined by spaces."""
+    cleanup: Literal["clip", "bpe-tokenizer"] | None = None
+    """A rewrite of the whole text that comes before every other step."""
     roles: tuple[tuple[str, int], ...] = ()
     """Pairs such as ("eos", 2). Roles are bos, eos, unk, pad, sep, cls and mask."""
     chat_templates: tuple[tuple[str, str], ...] = field(default=(), repr=False)

@@ -36,6 +36,20 @@ class CharSet:
                 edges += (first, last + 1)
         return CharSet(array("I", edges).tobytes())
 
+    @staticmethod
+    def from_table(table: bytes | bytearray, bit: u8 = 1) -> CharSet:
+        """The code points whose entry in `table` has `bit` set."""
+        cells: Text = table
+        size: size_t = len(table)
+        edges = array("I")
+        inside: cython.bint = False
+        code: size_t
+        for code in range(size + 1):
+            if inside != (code < size and cells[code] & bit != 0):
+                inside = not inside
+                edges.append(code)
+        return CharSet(edges.tobytes())
+
     def ranges(self) -> list[tuple[int, int]]:
         return [(self.edges[i], self.edges[i + 1] - 1) for i in range(0, self.edge_count, 2)]
 

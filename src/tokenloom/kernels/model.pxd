@@ -6,6 +6,12 @@ from tokenloom.kernels.tokens cimport Tokens
 cdef enum:
     SCRATCH_BUFFERS = 4
 
+# Which ends of its piece a fragment has.
+cdef enum:
+    STARTS_PIECE = 1
+    ENDS_PIECE = 2
+    WHOLE_PIECE = 3
+
 # One thread's output and scratch. Ids are appended, as u32.
 ctypedef struct ModelRun:
     Buffer ids
@@ -20,10 +26,12 @@ cdef class Model:
     cdef readonly Tokens tokens
     # A byte for each id: 1 if text must not match it.
     cdef readonly bytes hidden
+    # Those of STARTS_PIECE and ENDS_PIECE that can change a fragment's ids.
+    cdef readonly u32 ends_used
 
     # Encode one whole piece, exactly. Its text is not empty, and has PADDING after it.
     cdef Status encode(self, Text text, u32 start, u32 end, ModelRun* run) noexcept nogil
 
     # Encode pieces or fragments for the cache, each on its own, and set `ends[i]` to the number of
-    # ids in `run.ids` after the i-th. Their `token` fields mean nothing.
+    # ids in `run.ids` after the i-th. Their `token` fields hold STARTS_PIECE and ENDS_PIECE.
     cdef Status encode_many(self, Text text, Piece* pieces, size_t count, u32* ends, ModelRun* run) noexcept nogil
