@@ -11,9 +11,10 @@ from tokenloom.kernels.tokens import Tokens
 class PieceIndex:
     """Finds a model's tokens by the strings that files and users write for them."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, tokens: Tokens | None = None) -> None:
+        """`tokens` saves the work of indexing the vocabulary again."""
         vocabulary = model.vocabulary
-        self._tokens = Tokens(vocabulary)
+        self._tokens = tokens or Tokens(vocabulary)
         self._byte_level = isinstance(model, BPE) and model.byte_level
         self._literals = {vocabulary[i]: i for i in vocabulary.ids_of_kind(TokenKind.LITERAL)}
 

@@ -5,13 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 from tokenloom import limits
 from tokenloom.errors import FormatError, LimitError, UnsupportedError
-
-if TYPE_CHECKING:
-    from msgspec import Raw
 
 _HEAD_BYTES = 4096
 
@@ -62,7 +59,7 @@ class File:
         """All of it. A reader that needs only the start of a huge file opens `path` itself."""
         size = self.path.stat().st_size
         if size <= limits.MAX_FILE_BYTES:
-            data = self._read(limits.MAX_FILE_BYTES + 1)
+            data = self._read(None)
             if len(data) <= limits.MAX_FILE_BYTES:
                 return data
         raise LimitError(f"{self.name}: larger than the limit of {limits.MAX_FILE_BYTES:,} bytes")
@@ -76,16 +73,15 @@ class File:
             raise self.malformed(self.line_at(error.start), "the text is not UTF-8") from None
 
     @cached_property
-    def fields(self) -> "dict[str, Raw]":
+    def fields(self) -> dict[str, bytes]:
         """The members of the JSON object that the file holds, each still unparsed."""
-        import msgspec
+        from tokenloom.kernels.reading.entries import EntryError
+        from tokenloom.kernels.reading.json import read_members
 
         try:
-            return msgspec.json.decode(self.data, type=dict[str, msgspec.Raw])
-        except (msgspec.DecodeError, UnicodeDecodeError) as error:
-            raise self.malformed("", f"not a valid JSON object: {error}") from None
-        except RecursionError:
-            raise self.malformed("", "the JSON is nested too deeply") from None
+            return read_members(self.data)
+        except EntryError as error:
+            raise self.malformed(self.line_at(error.args[0]), error.args[1]) from None
 
     def line_at(self, offset: int) -> int:
         return self.data.count(b"\n", 0, offset) + 1
@@ -103,11 +99,13 @@ class File:
             return f"{self.name}: line {where}"
         return f"{self.name}: {where}" if where else self.name
 
-    def _read(self, size: int) -> bytes:
+    def _read(self, size: int | None) -> bytes:
         try:
             with self.path.open("rb") as stream:
                 packed = stream.peek(2).startswith(b"\x1f\x8b")
-                data = self._unpack(size) if packed else stream.read(size)
+                data = (
+                    self._unpack(size or limits.MAX_FILE_BYTES + 4) if packed else stream.read(size)
+                )
         except OSError as error:
             raise self.malformed("", f"cannot be read: {error.strerror or error}") from None
         return data.removeprefix(codecs.BOM_UTF8)

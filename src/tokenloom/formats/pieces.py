@@ -1,0 +1,62 @@
+"""Vocabularies and merges as tokenizers spells them, in tokenizer.json and in vocab.json."""
+
+from tokenloom import limits
+from tokenloom.definition import Vocabulary
+from tokenloom.errors import LimitError
+from tokenloom.formats.file import File
+from tokenloom.kernels.reading import json
+from tokenloom.kernels.reading.entries import EntryError, first_not_utf8, first_repeat
+from tokenloom.kernels.tokens import Tokens
+
+
+def read_vocab(file: File, where: str, source: bytes) -> Tokens:
+    """Read `{"token": id}`. For a byte-level model, `to_raw_bytes` is the last step."""
+    try:
+        entries = json.read_ids(source)
+    except EntryError as error:
+        raise file.malformed(f"{where}[{error.args[0]}]", error.args[1]) from None
+    try:
+        tokens = index_text(file, where, entries.vocabulary())
+    except EntryError as error:
+        raise file.unsupported(where, error.args[1]) from None
+    # Of equal tokens the file means the last, and a Vocabulary the one with the highest id.
+    if not entries.ascending and (repeat := first_repeat(tokens)) is not None:
+        raise file.malformed(where, f"{tokens.vocabulary[repeat].decode()!r} is listed twice")
+    return tokens
+
+
+def read_scored_vocab(file: File, where: str, source: bytes) -> Tokens:
+    """Read `[["token", score]]`, rounding the scores as tokenizers does."""
+    try:
+        return index_text(file, where, json.read_scores(source))
+    except EntryError as error:
+        raise file.malformed(f"{where}[{error.args[0]}]", error.args[1]) from None
+
+
+def read_merges(file: File, where: str, source: bytes, tokens: Tokens, prefix: str = "") -> bytes:
+    try:
+        merges = json.read_merges(source, tokens, len(prefix.encode()))
+    except EntryError as error:
+        raise file.malformed(f"{where}[{error.args[0]}]", error.args[1]) from None
+    if len(merges) // 12 > limits.MAX_IDS:
+        raise LimitError(f"{file.name}: {where}: past the limit of {limits.MAX_IDS:,} merges")
+    return merges
+
+
+def read_merge_lines(file: File, tokens: Tokens) -> bytes:
+    """Read a merges.txt."""
+    try:
+        return json.read_merge_lines(file.data, tokens, 0)
+    except EntryError as error:
+        raise file.malformed(*error.args) from None
+
+
+def index_text(file: File, where: str, vocabulary: Vocabulary) -> Tokens:
+    """Index tokens that must be UTF-8."""
+    try:
+        tokens = Tokens(vocabulary)
+    except LimitError as error:
+        raise LimitError(f"{file.name}: {where}: {error}") from None
+    if (token_id := first_not_utf8(tokens)) is not None:
+        raise file.malformed(where, f"the token with id {token_id} is not UTF-8")
+    return tokens
