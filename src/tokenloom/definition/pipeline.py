@@ -22,6 +22,8 @@ class AddedToken:
     lstrip: bool = False
     rstrip: bool = False
     single_word: bool = False
+    verbatim: bool = False
+    """With `normalized`: found after normalizing, but by its content as written."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ class Definition:
     template: Template = Template()
     decoders: tuple[Decoder, ...] | None = None
     """With None, pieces are joined by spaces."""
-    cleanup: Literal["clip", "bpe-tokenizer"] | None = None
+    cleanup: Literal["clip", "clip-instant", "bpe-tokenizer"] | None = None
     """A rewrite of the whole text that comes before every other step."""
     roles: tuple[tuple[str, int], ...] = ()
     """Pairs such as ("eos", 2). Roles are bos, eos, unk, pad, sep, cls and mask."""
