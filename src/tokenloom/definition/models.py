@@ -27,6 +27,8 @@ class BPE:
     """Put after the last start symbol."""
     unknown_id: int | None = None
     """With None, a symbol that nothing spells is dropped, or with `merges=None` is an error."""
+    must_spell: bool = False
+    """With no unknown id, make such a symbol an error in any case."""
     fuse_unknown: bool = False
     byte_fallback: bool = False
     late_fallback: bool = False
