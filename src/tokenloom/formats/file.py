@@ -28,8 +28,8 @@ class Folder(Protocol):
     def find(self, name: str) -> Path | None:
         """The local copy of a file, fetched if need be, or None if there is no such file."""
 
-    def names(self) -> list[str]:
-        """The files at its top level. On the hub, this is a request."""
+    def names(self, subfolder: str = "") -> list[str]:
+        """The files directly in it, or in a subfolder, which need not exist."""
 
 
 class File:
@@ -52,14 +52,14 @@ class File:
     @cached_property
     def head(self) -> bytes:
         """The first few thousand bytes."""
-        return self._read(_HEAD_BYTES)
+        return self.start(_HEAD_BYTES)
 
     @cached_property
     def data(self) -> bytes:
         """All of it. A reader that needs only the start of a huge file opens `path` itself."""
         size = self.path.stat().st_size
         if size <= limits.MAX_FILE_BYTES:
-            data = self._read(None)
+            data = self.start(None)
             if len(data) <= limits.MAX_FILE_BYTES:
                 return data
         raise LimitError(f"{self.name}: larger than the limit of {limits.MAX_FILE_BYTES:,} bytes")
@@ -99,7 +99,8 @@ class File:
             return f"{self.name}: line {where}"
         return f"{self.name}: {where}" if where else self.name
 
-    def _read(self, size: int | None) -> bytes:
+    def start(self, size: int | None) -> bytes:
+        """About the first `size` bytes, or with None all that the limit allows."""
         try:
             with self.path.open("rb") as stream:
                 packed = stream.peek(2).startswith(b"\x1f\x8b")

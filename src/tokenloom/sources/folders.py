@@ -22,9 +22,11 @@ class LocalFolder:
     def find(self, name: str) -> Path | None:
         return self._path / name if os.path.isfile(self._path / name) else None
 
-    def names(self) -> list[str]:
+    def names(self, subfolder: str = "") -> list[str]:
         try:
-            return [entry.name for entry in os.scandir(self._path) if entry.is_file()]
+            return [entry.name for entry in os.scandir(self._path / subfolder) if entry.is_file()]
+        except (FileNotFoundError, NotADirectoryError):
+            return []
         except OSError as error:
             raise NotFoundError(f"{self}: cannot be listed: {error.strerror}") from None
 
@@ -59,10 +61,9 @@ class HubFolder:
     def __str__(self) -> str:
         return f"{self._repository}/{self._prefix}".rstrip("/")
 
-    def names(self) -> list[str]:
-        inside = (
-            f.removeprefix(self._prefix) for f in self._snapshot.files if f.startswith(self._prefix)
-        )
+    def names(self, subfolder: str = "") -> list[str]:
+        prefix = f"{self._prefix}{subfolder}/" if subfolder else self._prefix
+        inside = (f.removeprefix(prefix) for f in self._snapshot.files if f.startswith(prefix))
         return [name for name in inside if "/" not in name]
 
     def find(self, name: str) -> Path | None:
