@@ -1,6 +1,6 @@
 # What the encoder asks of a model.
 
-from tokenloom.kernels.base cimport Buffer, Piece, Status, Text, u8, u32
+from tokenloom.kernels.base cimport Buffer, Piece, Status, Text, release, u8, u32
 from tokenloom.kernels.tokens cimport Tokens
 
 cdef enum:
@@ -35,3 +35,11 @@ cdef class Model:
     # Encode pieces or fragments for the cache, each on its own, and set `ends[i]` to the number of
     # ids in `run.ids` after the i-th. Their `token` fields hold STARTS_PIECE and ENDS_PIECE.
     cdef Status encode_many(self, Text text, Piece* pieces, size_t count, u32* ends, ModelRun* run) noexcept nogil
+
+
+cdef inline void release_model_run(ModelRun* run) noexcept nogil:
+    release(&run.ids)
+    release(&run.spans)
+    cdef int i
+    for i in range(SCRATCH_BUFFERS):
+        release(&run.scratch[i])

@@ -13,6 +13,7 @@ from cython.cimports.tokenloom.kernels.tokens import (
     token_size,
     token_text,
 )
+from cython.cimports.tokenloom.kernels.utf8 import continues
 
 from tokenloom import limits
 from tokenloom.definition import Vocabulary
@@ -53,6 +54,19 @@ class Tokens:
 
     def __dealloc__(self) -> None:
         free(self.table.slots)
+
+    def require_text(self) -> None:
+        """Raise unless every token is UTF-8, as the kernels that go by character assume."""
+        try:
+            self.vocabulary.data.decode()
+        except UnicodeDecodeError as error:
+            raise DefinitionError(
+                f"the vocabulary has a token that is not UTF-8: {error}"
+            ) from None
+        token: u32
+        for token in range(self.table.count):
+            if continues(token_text(cython.address(self.table), token)[0]):
+                raise DefinitionError(f"the token with id {token} is not UTF-8")
 
     def find(self, token: bytes) -> int | None:
         """The id of the token with these bytes."""

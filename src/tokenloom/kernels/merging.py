@@ -1,0 +1,289 @@
+"""Merge the best pair, the leftmost among equals, until none is left."""
+
+import cython
+from cython import cast, size_t
+from cython.cimports.libc.string import memcmp
+from cython.cimports.tokenloom.kernels.base import (
+    NO_MEMORY,
+    OK,
+    BufferRef,
+    Piece,
+    Pieces,
+    Status,
+    U32s,
+    U64s,
+    reserve,
+    u32,
+    u64,
+)
+from cython.cimports.tokenloom.kernels.cpu import highest_bit, lowest_bit, prefetch
+from cython.cimports.tokenloom.kernels.merging import (
+    BLOCK_MARGIN,
+    BLOCK_SYMBOLS,
+    LANES,
+    LONGEST_WORD,
+    Word,
+    WordList,
+    Words,
+    close_word,
+)
+from cython.cimports.tokenloom.kernels.pairs import (
+    NO_MERGE,
+    MergeTable,
+    MergeTableRef,
+    PairMapRef,
+    bucket_of,
+    find_in,
+    find_pair,
+    hash_pair,
+    result_of,
+)
+from cython.cimports.tokenloom.kernels.vectors import (
+    VECTOR_BYTES,
+    Vector,
+    least_word,
+    load,
+    min_words,
+)
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def merge_words(
+    shared: MergeTableRef, active: WordList, count: size_t, lanes: size_t
+) -> cython.void:
+    """One merge for each word in turn, so that one word's wait for memory is another's work."""
+    table: MergeTable = shared[0]
+    word: Words
+    i: size_t
+    while count:
+        kept: size_t = 0
+        for i in range(count):
+            word = active[i]
+            word.best = _least_key(word, 32) if lanes == 32 else _least_key(word, LANES)
+            active[kept] = word
+            kept += word.best != NO_MERGE
+        count = kept
+        for i in range(count):
+            _merge_best(cython.address(table), active[i])
+        for i in range(count):
+            word = active[i]
+            at: u32 = word.best % LANES
+            word.keys[word.before] = find_in(word.buckets[0], word.tags[0]) | word.before
+            word.keys[at] = find_in(word.buckets[1], word.tags[1]) | at
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _least_key(word: Words, lanes: size_t) -> u32:
+    least: Vector = load(word.keys)
+    lane: size_t
+    for lane in range(1, 4 * lanes // VECTOR_BYTES):
+        least = min_words(least, load(word.keys + lane * VECTOR_BYTES // 4))
+    return least_word(least)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _merge_best(table: MergeTableRef, word: Words) -> cython.void:
+    at: u32 = word.best % LANES
+    below: u64 = (cast(u64, 1) << at) - 1
+    above: u64 = word.alive & ~(2 * below + 1)
+    right: u32 = lowest_bit(above)
+    result: u32 = result_of(table, word.best, word.symbols[at], word.symbols[right])
+    word.symbols[at] = result
+    word.keys[right] = NO_MERGE
+    word.alive ^= above & -above
+    word.before = highest_bit(word.alive & below)
+    pairs: PairMapRef = cython.address(table.priorities)
+    _request(pairs, word, 0, word.symbols[word.before], result)
+    _request(pairs, word, 1, result, word.symbols[lowest_bit(above & (above - 1))])
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _request(pairs: PairMapRef, word: Words, side: size_t, left: u32, right: u32) -> cython.void:
+    digest: u64 = hash_pair(pairs, left, right)
+    word.tags[side] = cast(u32, digest >> pairs.tag_shift)
+    word.buckets[side] = bucket_of(pairs, digest)
+    prefetch(word.buckets[side])
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def merge_sequence(
+    table: MergeTableRef, symbols: U32s, count: size_t, merged: BufferRef, scratch: BufferRef
+) -> Status:
+    merged.size = scratch.size = 0
+    if not reserve(merged, count * cython.sizeof(Piece)) or not reserve(
+        scratch, 52 * BLOCK_SYMBOLS
+    ):
+        return NO_MEMORY
+    out: Pieces = cast(Pieces, merged.data)
+    left: size_t = 0
+    if count <= LONGEST_WORD:
+        left = _merge_one_word(table, symbols, count, out)
+    elif count > BLOCK_SYMBOLS:
+        left = _merge_blocks(table, symbols, count, out, cast(U64s, scratch.data))
+    if count and not left:
+        if not reserve(scratch, 40 * count):
+            return NO_MEMORY
+        left = _merge_by_heap(table, symbols, count, out, cast(U64s, scratch.data))
+    merged.size = left * cython.sizeof(Piece)
+    return OK
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _merge_one_word(table: MergeTableRef, symbols: U32s, count: size_t, out: Pieces) -> size_t:
+    word = cython.declare(Word)
+    i: size_t
+    for i in range(LANES):
+        word.keys[i] = NO_MERGE
+    for i in range(count):
+        word.symbols[i + 1] = symbols[i]
+    for i in range(1, count):
+        word.keys[i] = find_pair(cython.address(table.priorities), symbols[i - 1], symbols[i]) | i
+    active: Words = cython.address(word)
+    close_word(table, active, count)
+    merge_words(table, cython.address(active), 1, LANES)
+    left: size_t = 0
+    rest: u64 = word.alive >> 1
+    while rest & (rest - 1):
+        i = lowest_bit(rest)
+        rest &= rest - 1
+        out[left] = Piece(i, lowest_bit(rest), word.symbols[i + 1])
+        left += 1
+    return left
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _merge_blocks(
+    table: MergeTableRef, symbols: U32s, count: size_t, out: Pieces, scratch: U64s
+) -> size_t:
+    """Linear. Returns 0 if two blocks disagree, which takes merges that reach very far.
+
+    Tokens are the encoding of their text exactly if each two neighbours are the encoding of
+    theirs. So blocks may be chained wherever they overlap in one whole token.
+    """
+    block: Pieces = cast(Pieces, scratch + 5 * BLOCK_SYMBOLS)
+    block_count: size_t = 0
+    last_start: size_t = 0
+    start: size_t = 0
+    left: size_t = 0
+    while True:
+        size: size_t = min(count - start, BLOCK_SYMBOLS)
+        # A run of one character gives the same block over and over.
+        if (
+            not left
+            or size < BLOCK_SYMBOLS
+            or memcmp(symbols + last_start, symbols + start, 4 * size)
+        ):
+            block_count = _merge_by_heap(table, symbols + start, size, block, scratch)
+        if left and start + block[0].end != out[left - 1].end:
+            return 0
+        trusted: size_t = size if start + size == count else size - BLOCK_MARGIN
+        i: size_t = 1 if left else 0
+        while i < block_count and block[i].end <= trusted:
+            out[left] = Piece(start + block[i].start, start + block[i].end, block[i].token)
+            left += 1
+            i += 1
+        if start + size == count:
+            return left
+        if i < 2 or block[i - 1].start < BLOCK_MARGIN:
+            return 0
+        last_start, start = start, out[left - 1].start
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _merge_by_heap(
+    table: MergeTableRef, start_symbols: U32s, count: size_t, out: Pieces, scratch: U64s
+) -> size_t:
+    """n log n. An entry of the heap is stale unless `keys` still has its priority."""
+    pairs: PairMapRef = cython.address(table.priorities)
+    heap: U64s = scratch
+    symbols: U32s = cast(U32s, scratch + 3 * count)
+    keys: U32s = symbols + count
+    following: U32s = keys + count
+    preceding: U32s = following + count
+    size: size_t = 0
+    at: u32
+    for at in range(count):
+        symbols[at], following[at], preceding[at] = start_symbols[at], at + 1, at - 1
+        keys[at] = NO_MERGE
+        if at + 1 < count:
+            keys[at] = find_pair(pairs, start_symbols[at], start_symbols[at + 1])
+            size = _push(heap, size, keys[at], at)
+    while size:
+        best: u64 = _pop(heap, size)
+        size -= 1
+        at = cast(u32, best)
+        if keys[at] != best >> 32:
+            continue
+        right: u32 = following[at]
+        symbols[at] = result_of(table, keys[at], symbols[at], symbols[right])
+        keys[at] = keys[right] = NO_MERGE
+        right = following[at] = following[right]
+        if right < count:
+            preceding[right] = at
+            keys[at] = find_pair(pairs, symbols[at], symbols[right])
+            size = _push(heap, size, keys[at], at)
+        if at:
+            keys[preceding[at]] = find_pair(pairs, symbols[preceding[at]], symbols[at])
+            size = _push(heap, size, keys[preceding[at]], preceding[at])
+    at = 0
+    while at < count:
+        out[size] = Piece(at, following[at], symbols[at])
+        size += 1
+        at = following[at]
+    return size
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _push(heap: U64s, size: size_t, key: u64, at: u32) -> size_t:
+    if key == NO_MERGE:
+        return size
+    _raise(heap, size, key << 32 | at)
+    return size + 1
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _raise(heap: U64s, hole: size_t, entry: u64) -> cython.void:
+    while hole and heap[(hole - 1) // 2] > entry:
+        heap[hole] = heap[(hole - 1) // 2]
+        hole = (hole - 1) // 2
+    heap[hole] = entry
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _pop(heap: U64s, size: size_t) -> u64:
+    least: u64 = heap[0]
+    hole: size_t = 0
+    while 2 * hole + 2 < size:
+        child: size_t = 2 * hole + 1 + (heap[2 * hole + 2] < heap[2 * hole + 1])
+        heap[hole] = heap[child]
+        hole = child
+    _raise(heap, hole, heap[size - 1])
+    return least

@@ -1,0 +1,179 @@
+"""The scanner: tests eight cut rules at every byte, a vector at a time."""
+
+import cython
+from cython import cast, size_t
+from cython.cimports.tokenloom.kernels.base import (
+    NO_MEMORY,
+    OK,
+    BufferRef,
+    Status,
+    Text,
+    U8s,
+    U16s,
+    U32s,
+    reserve,
+    u32,
+    u64,
+)
+from cython.cimports.tokenloom.kernels.cpu import lowest_bit, popcount
+from cython.cimports.tokenloom.kernels.scan import ASTRAL, EDGE_KIND, KIND_TABLE_BYTES, CutTableRef
+from cython.cimports.tokenloom.kernels.source import UCS2, UCS4, UNCHECKED_UTF8, SourceRef
+from cython.cimports.tokenloom.kernels.utf8 import char_size, continues, read_char
+from cython.cimports.tokenloom.kernels.vectors import (
+    VECTOR_BYTES,
+    Vector,
+    both,
+    doubled,
+    either,
+    high_bits,
+    load,
+    look_up_32,
+    look_up_128,
+    nonzero_bits,
+    spread_high,
+    store,
+    write_16_places,
+)
+
+
+@cython.final
+@cython.cclass
+class Cuts:
+    """Owns a `CutTable`. `places` has, for each of the four, the rule bits of each kind."""
+
+    def __init__(self, kinds: bytes, places: list[bytes]) -> None:
+        if len(kinds) != ASTRAL + 1 or len(places) != 4:
+            raise ValueError("a cut table needs a kind for each character, and four places")
+        self.kinds = kinds
+        self.places = b"".join([place.ljust(KIND_TABLE_BYTES, b"\0") for place in places])
+        self.table.kinds = self.kinds
+        self.table.earlier = self.places
+        self.table.before = self.table.earlier + KIND_TABLE_BYTES
+        self.table.after = self.table.before + KIND_TABLE_BYTES
+        self.table.then = self.table.after + KIND_TABLE_BYTES
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def find_cuts(
+    table: CutTableRef, text: Text, size: size_t, kinds: BufferRef, cuts: BufferRef
+) -> Status:
+    kinds.size = cuts.size = 0
+    if not reserve(kinds, size + 64) or not reserve(cuts, 4 * size + 8):
+        return NO_MEMORY
+    kind_at: U8s = kinds.data + 64
+    _classify(table, text, size, kind_at)
+    kinds.data[63] = kind_at[size] = EDGE_KIND
+    out: U32s = cast(U32s, cuts.data)
+    out[0] = 0
+    count: size_t = 1
+    block: size_t
+    part: size_t
+    # Starting at 1 keeps the look behind inside the text.
+    for block in range(1, size, 64):
+        found: u64 = 0
+        for part in range(64 // VECTOR_BYTES):
+            lane: size_t = part * VECTOR_BYTES
+            found |= _holds(table, text + block + lane, kind_at + block + lane) << lane
+        if size - block < 64:
+            found &= (cast(u64, 1) << (size - block)) - 1
+        place: U32s = out + count
+        count += popcount(found)
+        write_16_places(place, block, cython.address(found))
+        write_16_places(place + 16, block, cython.address(found))
+        while found:
+            place += 16
+            write_16_places(place + 16, block, cython.address(found))
+    out[count] = size
+    cuts.size = 4 * (count + 1)
+    return OK
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _holds(table: CutTableRef, text: Text, kinds: Text) -> u64:
+    """A bit for each byte of a vector before which some rule holds."""
+    here: Vector = load(text)
+    earlier: Vector = either(
+        look_up_32(table.earlier, load(kinds - 2)), spread_high(load(text - 1))
+    )
+    then: Vector = either(look_up_32(table.then, load(kinds + 1)), spread_high(here))
+    pair: Vector = both(
+        look_up_32(table.before, load(kinds - 1)), look_up_32(table.after, load(kinds))
+    )
+    inside_character: u64 = high_bits(here) & ~high_bits(doubled(here))
+    return nonzero_bits(both(pair, both(earlier, then))) & ~inside_character
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _classify(table: CutTableRef, text: Text, size: size_t, out: U8s) -> cython.void:
+    """Write each character's kind at its first and its last byte."""
+    kinds: Text = table.kinds
+    beyond_ascii: u64 = 0
+    block: size_t
+    part: size_t
+    for part in range((size - 1) // VECTOR_BYTES + 1):
+        here: Vector = load(text + part * VECTOR_BYTES)
+        store(out + part * VECTOR_BYTES, look_up_128(kinds, here))
+        beyond_ascii |= high_bits(here)
+    if not beyond_ascii:
+        return
+    for block in range(0, size, 64):
+        leads: u64 = 0
+        for part in range(64 // VECTOR_BYTES):
+            lane: size_t = part * VECTOR_BYTES
+            here = load(text + block + lane)
+            leads |= high_bits(both(here, doubled(here))) << lane
+        if size - block < 64:
+            leads &= (cast(u64, 1) << (size - block)) - 1
+        while leads:
+            at: size_t = block + lowest_bit(leads)
+            leads &= leads - 1
+            lead: u32 = text[at]
+            code: u32 = (lead & 0x1F) << 6 | text[at + 1] & 0x3F
+            longer: u32 = lead >> 5 & 1
+            code = code << 6 * longer | text[at + 2] & 0x3F & -longer
+            # Four bytes start with 0xF0, whose bit 4 has by now become bit 16.
+            out[at] = out[at + 1 + longer + (code >> 16)] = kinds[min(code, ASTRAL)]
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def next_cut(table: CutTableRef, source: SourceRef, at: size_t) -> size_t:
+    # The margin lets UTF-8 be read before it is checked.
+    while at + 12 < source.length and source.form == UNCHECKED_UTF8 and continues(source.data[at]):
+        at += 1
+    before: u32 = 0
+    while at + 12 < source.length:
+        code: u32 = _code_at(source, at)
+        step: size_t = char_size(source.data[at]) if source.form == UNCHECKED_UTF8 else 1
+        rules: u32 = before & table.after[table.kinds[min(code, ASTRAL)]]
+        following: u32 = _code_at(source, at + step)
+        if code < 0x80:
+            rules &= table.then[table.kinds[min(following, ASTRAL)]]
+        # What a surrogate stands for depends on its neighbour.
+        if rules and code >> 11 != 0x1B and following >> 11 != 0x1B:
+            return at
+        before = table.before[table.kinds[min(code, ASTRAL)]] & table.earlier[EDGE_KIND]
+        before = 0 if code >> 11 == 0x1B else before
+        at += step
+    return source.length
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _code_at(source: SourceRef, at: size_t) -> u32:
+    if source.form == UCS2:
+        return cast(U16s, source.data)[at]
+    if source.form == UCS4:
+        return cast(U32s, source.data)[at]
+    return read_char(source.data + at) if source.form == UNCHECKED_UTF8 else source.data[at]
