@@ -71,7 +71,8 @@ def _reader(declared: Any) -> _Reader:
     words = {word for c in choices if get_origin(c) is Literal for word in get_args(c)}
     scalars = {c for c in choices if c in (bool, int, float, str, NoneType)}
     sequence = next((c for c in choices if get_origin(c) is tuple), None)
-    objects = {c.__name__: c for c in choices if c is bytes or dataclasses.is_dataclass(c)}
+    classes: list[Any] = [c for c in choices if c is bytes or dataclasses.is_dataclass(c)]
+    objects = {cls.__name__: cls for cls in classes}
 
     def read(value: Any, stream: BytesIO) -> Any:
         kind = type(value)
@@ -113,7 +114,8 @@ def _read_tuple(declared: tuple[Any, ...], items: list[Any], stream: BytesIO) ->
 
 @cache
 def _field_readers(cls: Any) -> dict[str, _Reader]:
-    return {field.name: _reader(field.type) for field in dataclasses.fields(cls)}
+    declared: dict[str, Any] = {field.name: field.type for field in dataclasses.fields(cls)}
+    return {name: _reader(kind) for name, kind in declared.items()}
 
 
 def _read_object(cls: Any, members: dict[str, Any], stream: BytesIO) -> Any:

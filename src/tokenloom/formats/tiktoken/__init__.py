@@ -77,7 +77,7 @@ def _read_vocabulary(file: File) -> Vocabulary:
         cut = line == file.line_at(len(file.data))
         raise file.malformed(line, f"{why}. Is the file truncated?" if cut else why) from None
     try:
-        vocabulary = entries.vocabulary()
+        vocabulary: Vocabulary = entries.vocabulary()
     except EntryError as error:
         raise file.malformed("", error.args[1]) from None
     # Of equal tokens the file means the last, and a Vocabulary the one with the highest id.

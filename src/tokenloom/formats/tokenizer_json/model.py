@@ -32,13 +32,15 @@ def _bpe(model: Node, tokens: Tokens) -> BPE:
     if not 0 <= (dropout := model.get("dropout", float, 0.0)) <= 1:
         raise model.malformed("dropout", "must be from 0 to 1")
     merges = model.get("merges", bytes)
+    unknown_id = _unknown_id(model, tokens)
     return BPE(
         tokens.vocabulary,
         pieces.read_merges(model.file, "model.merges", merges, tokens, prefix),
         whole_words=model.get("ignore_merges", bool, False),
         prefix=prefix,
         suffix=model.get("end_of_word_suffix", str, ""),
-        unknown_id=_unknown_id(model, tokens),
+        unknown_id=unknown_id,
+        must_spell=unknown_id is None and model.get("unk_token", str, None) is not None,
         fuse_unknown=model.get("fuse_unk", bool, False),
         byte_fallback=model.get("byte_fallback", bool, False),
         dropout=dropout,

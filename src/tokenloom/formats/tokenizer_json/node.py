@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, TypeVar, overload
+from typing import Any, TypeVar, cast, overload
 
 from tokenloom import limits
 from tokenloom.errors import FormatError, LimitError
@@ -73,14 +73,15 @@ class Node:
     def check(self, name: str, value: Any, kind: type[T]) -> T:
         if kind is float and type(value) is int and abs(value) < 1 << 64:
             value = float(value)
-        if type(value) is not kind or (type(value) is int and not 0 <= value < 1 << 32):
+        found = type(value)
+        if found is not kind or (found is int and not 0 <= value < 1 << 32):
             raise self.malformed(name, f"expected {_KINDS[kind]}, found {json.dumps(value)[:40]}")
-        if type(value) is str:
+        if found is str:
             try:
                 value.encode()
             except UnicodeEncodeError:
                 raise self.malformed(name, "the string holds a lone surrogate") from None
-        return value
+        return cast(T, value)
 
     def token_id(self, name: str, value: object) -> int:
         token_id = self.check(name, value, int)

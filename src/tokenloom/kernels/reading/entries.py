@@ -36,6 +36,7 @@ class Entries:
         if not reserve(cython.address(self.text), most_bytes):
             raise MemoryError
         self.ascending = True
+        self.id_count = 0
         self.id_limit = limits.MAX_IDS
 
     def __dealloc__(self) -> None:

@@ -1,0 +1,209 @@
+"""Write a SentencePiece .model."""
+
+import struct
+from array import array
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from tokenloom import definition as d
+from tokenloom.definition import TokenKind
+from tokenloom.formats.conversion import Conversion, spells_alone, sums_exactly, texts_of
+from tokenloom.formats.sentencepiece import ROLE_PIECES, ModelType
+from tokenloom.formats.sentencepiece.schema import ModelField, NormalizerField, TrainerField
+
+_MARK = "▁"
+_MAX_PIECE_BYTES = 7999
+
+
+def write(definition: d.Definition, conversion: Conversion) -> bytes:
+    model = definition.model
+    if not isinstance(model, d.BPE | d.Unigram | d.WordLevel) or getattr(
+        model, "byte_level", False
+    ):
+        raise conversion.impossible("a .model file holds only Unigram, words, or BPE by character")
+    conversion.lose_template(definition)
+    vocabulary = _pieces(definition, model.byte_fallback, conversion)
+    if isinstance(model, d.BPE):
+        model_type, vocabulary = _bpe(model, vocabulary, conversion)
+    elif isinstance(model, d.Unigram):
+        model_type = ModelType.UNIGRAM
+        _check_unigram(model, vocabulary, conversion)
+    else:
+        model_type = ModelType.WORD
+        if model.word_start != _MARK:
+            conversion.lose("SentencePiece starts a word at each ▁, and fuses unknown words")
+    normalizer = _normalizer(definition, vocabulary, conversion)
+    decoder = next(
+        (step for step in definition.decoders or () if isinstance(step, d.SentencePieceDecoder)),
+        d.SentencePieceDecoder(),
+    )
+    trainer = _trainer_spec(definition, vocabulary)
+    trainer |= {
+        TrainerField.MODEL_TYPE: model_type,
+        TrainerField.TREAT_WHITESPACE_AS_SUFFIX: normalizer.whitespace_as_suffix,
+        TrainerField.UNK_SURFACE: decoder.unknown_surface.encode(),
+    }
+    specs = {
+        ModelField.TRAINER_SPEC: _message(trainer),
+        ModelField.NORMALIZER_SPEC: _normalizer_spec(normalizer),
+    }
+    if decoder.denormalizer:
+        specs[ModelField.DENORMALIZER_SPEC] = _normalizer_spec(decoder.denormalizer)
+    pieces = (
+        _message({1: token, 2: vocabulary.score(i), 3: vocabulary.kinds[i]})
+        for i, token in enumerate(vocabulary)
+    )
+    return b"".join([*(_field(ModelField.PIECES, piece) for piece in pieces), _message(specs)])
+
+
+def _pieces(definition: d.Definition, byte_fallback: bool, conversion: Conversion) -> d.Vocabulary:
+    """Every id as a distinct piece of the right kind, with exactly one unknown piece."""
+    vocabulary, unknown_id = definition.model.vocabulary, definition.model.unknown_id
+    count = max([len(vocabulary), *(token.id + 1 for token in definition.added_tokens)])
+    tokens = [*vocabulary, *[b""] * (count - len(vocabulary))]
+    kinds = bytearray(vocabulary.kinds.ljust(count, b"\0"))
+    for added in definition.added_tokens:
+        if not added.special or added.lstrip or added.rstrip or added.single_word:
+            conversion.lose("SentencePiece does not match added tokens as this tokenizer does")
+        if kinds[added.id] == TokenKind.ABSENT:
+            tokens[added.id] = added.content.encode()
+        if kinds[added.id] in (TokenKind.ABSENT, TokenKind.NORMAL):
+            kinds[added.id] = TokenKind.CONTROL if added.special else TokenKind.USER_DEFINED
+    ids = {token: i for i, token in enumerate(tokens) if kinds[i] != TokenKind.ABSENT}
+    byte_ids = [i for byte in range(256) if (i := ids.get(b"<0x%02X>" % byte)) is not None]
+    falls_back = byte_fallback and len(byte_ids) == 256
+    if byte_fallback and not falls_back:
+        conversion.lose("SentencePiece's byte fallback needs all 256 byte pieces")
+    kinds = kinds.replace(bytes([TokenKind.UNKNOWN]), bytes([TokenKind.CONTROL]))
+    kinds = kinds.replace(bytes([TokenKind.BYTE]), bytes([TokenKind.CONTROL]))
+    for i in byte_ids if falls_back else ():
+        kinds[i] = TokenKind.BYTE
+    if unknown_id is None:
+        if not falls_back:
+            conversion.lose("SentencePiece needs an unknown token, and would use it")
+        unknown_id = count
+        tokens.append(b"<unk>")
+        kinds.append(TokenKind.UNKNOWN)
+        ids.setdefault(b"<unk>", count)
+    for i, token in enumerate(tokens):
+        unwritable = b"\0" in token or len(token) > _MAX_PIECE_BYTES
+        if unwritable:
+            conversion.lose(f"SentencePiece refuses the token with id {i}: a NUL, or too long")
+        if unwritable or not token or ids.get(token) != i:
+            tokens[i], kinds[i] = b"<no token %d>" % i, TokenKind.CONTROL
+    kinds[unknown_id] = TokenKind.UNKNOWN
+    scores = [vocabulary.score(i) if i < len(vocabulary) else 0.0 for i in range(len(tokens))]
+    return d.Vocabulary.from_tokens(tokens, kinds=kinds, scores=scores)
+
+
+def _bpe(
+    model: d.BPE, pieces: d.Vocabulary, conversion: Conversion
+) -> tuple[ModelType, d.Vocabulary]:
+    if model.prefix or model.suffix or model.whole_words:
+        conversion.lose("SentencePiece has no subword prefix, word suffix or whole-word look-up")
+    if not model.fuse_unknown and TokenKind.BYTE not in pieces.kinds:
+        conversion.lose("SentencePiece fuses neighbouring unknown tokens")
+    if not model.late_fallback and not spells_alone(pieces):
+        conversion.lose("SentencePiece would merge characters that are not tokens themselves")
+    if model.merges == b"":
+        return ModelType.CHAR, pieces
+    if model.merges is None and model.vocabulary.scores:
+        return ModelType.BPE, pieces
+    merges = conversion.merges(model)
+    scores = array("d", [-len(merges) - 1]) * len(pieces)
+    for place, (_, _, result) in reversed(list(enumerate(merges))):
+        scores[result] = -place
+    pieces = replace(pieces, scores=scores.tobytes())
+    if not conversion.merge_alike(model, d.BPE(pieces, late_fallback=True)):
+        conversion.lose("no scores make SentencePiece merge as the listed merges do")
+    return ModelType.BPE, pieces
+
+
+def _check_unigram(model: d.Unigram, pieces: d.Vocabulary, conversion: Conversion) -> None:
+    if model.dialect == "sentencepiece":
+        return
+    scores = map(pieces.score, pieces.ids_of_kind(TokenKind.NORMAL))
+    if not sums_exactly(scores):
+        conversion.lose("SentencePiece sums scores in float32, which breaks near ties differently")
+    if not spells_alone(pieces):
+        conversion.lose("SentencePiece scores unknown characters differently")
+    if any(
+        model.vocabulary.kinds[i] == TokenKind.NORMAL for i in pieces.ids_of_kind(TokenKind.BYTE)
+    ):
+        conversion.lose("SentencePiece never matches text such as <0x41> to a byte piece")
+
+
+def _normalizer(
+    definition: d.Definition, pieces: d.Vocabulary, conversion: Conversion
+) -> d.SentencePieceNormalizer:
+    found = d.SentencePieceNormalizer(b"", (), False, False, False)
+    prefix = ""
+    steps = (*definition.normalizers, *definition.splitters)
+    for step in steps:
+        match step:
+            case d.SentencePieceNormalizer() if step is steps[0]:
+                found = step
+            case d.Prepend(" " | "▁" as text) if not prefix and not found.add_dummy_prefix:
+                prefix = text
+            case d.Replace(" ", "▁") | d.Metaspace("▁"):
+                found, prefix = replace(found, escape_whitespaces=True), prefix and _MARK
+            case d.Split("▁", "merged_with_next", False):
+                pass
+            case d.Precompiled(charsmap):
+                conversion.lose("SentencePiece applies a character map by key, not by grapheme")
+                found = replace(found, charsmap=charsmap)
+            case _:
+                conversion.lose(f"SentencePiece has no step like {type(step).__name__}")
+        if isinstance(step, d.Metaspace) and step.prepend != "never" and not prefix:
+            conversion.lose("SentencePiece adds its prefix even to text that starts with a space")
+            prefix = _MARK
+    splits = any(isinstance(s, d.Split) or (isinstance(s, d.Metaspace) and s.split) for s in steps)
+    if splits and any(_MARK in text[1:] for text in texts_of(pieces, TokenKind.NORMAL)):
+        conversion.lose("SentencePiece does not split text, so a token could span a ▁")
+    if prefix not in ("", _MARK if found.escape_whitespaces else " "):
+        conversion.lose("SentencePiece spells its prefix as it spells spaces")
+    return replace(found, add_dummy_prefix=found.add_dummy_prefix or bool(prefix))
+
+
+def _trainer_spec(definition: d.Definition, pieces: d.Vocabulary) -> dict[int, int | bytes]:
+    unknown_id = pieces.kinds.index(TokenKind.UNKNOWN)
+    spec: dict[int, int | bytes] = {
+        TrainerField.VOCAB_SIZE: len(pieces),
+        TrainerField.BYTE_FALLBACK: TokenKind.BYTE in pieces.kinds,
+        TrainerField.UNK_ID: unknown_id,
+        TrainerField.UNK_PIECE: pieces[unknown_id],
+    }
+    roles = dict(definition.roles)
+    for role, (piece_field, _) in ROLE_PIECES.items():
+        spec[TrainerField[f"{role.upper()}_ID"]] = roles.get(role, -1)
+        if role in roles:
+            spec[piece_field] = pieces[roles[role]]
+    return spec
+
+
+def _normalizer_spec(step: d.SentencePieceNormalizer) -> bytes:
+    return _message(
+        {
+            NormalizerField.PRECOMPILED_CHARSMAP: step.charsmap,
+            NormalizerField.ADD_DUMMY_PREFIX: step.add_dummy_prefix,
+            NormalizerField.REMOVE_EXTRA_WHITESPACES: step.remove_extra_whitespaces,
+            NormalizerField.ESCAPE_WHITESPACES: step.escape_whitespaces,
+        }
+    )
+
+
+def _message(fields: Mapping[Any, int | float | bytes]) -> bytes:
+    return b"".join(_field(number, fields[number]) for number in sorted(fields))
+
+
+def _field(number: int, value: int | float | bytes) -> bytes:
+    if isinstance(value, bytes):
+        return _varint(number << 3 | 2) + _varint(len(value)) + value
+    if isinstance(value, float):
+        return _varint(number << 3 | 5) + struct.pack("<f", max(-3e38, min(value, 3e38)))
+    return _varint(number << 3) + _varint(value % (1 << 64))
+
+
+def _varint(value: int) -> bytes:
+    return bytes([value]) if value < 0x80 else bytes([value & 0x7F | 0x80]) + _varint(value >> 7)

@@ -1,0 +1,148 @@
+"""The models of a tokenizer.json, with the checks that tokenizers would run them alike."""
+
+import json
+import math
+from decimal import Decimal
+from itertools import count, groupby
+
+from tokenloom.definition import BPE, Definition, TokenKind, Unigram, WordLevel, WordPiece
+from tokenloom.formats.conversion import Conversion, Merge, spells_alone, sums_exactly, texts_of
+from tokenloom.formats.tokenizer_json.step_writers import Json, typed
+
+_RESERVED = (TokenKind.UNKNOWN, TokenKind.CONTROL, TokenKind.BYTE, TokenKind.UNUSED)
+_NEVER_CHOSEN = -1e9
+
+
+class Verbatim(str):
+    """JSON text, to be written as it is."""
+
+
+def dump(value: object) -> str:
+    return value if isinstance(value, Verbatim) else json.dumps(value, ensure_ascii=False)
+
+
+def write_model(definition: Definition, pieces: dict[int, str], conversion: Conversion) -> Json:
+    """`pieces` is the vocabulary to write, as the file spells it."""
+    model = definition.model
+    vocabulary = model.vocabulary
+    unknown = None if model.unknown_id is None else pieces.get(model.unknown_id)
+    # tokenizers knows no kinds: whatever is not an added token is there for the model to match.
+    added = {token.id for token in definition.added_tokens}
+    exposed = [i for kind in _RESERVED for i in vocabulary.ids_of_kind(kind) if i not in added]
+    if isinstance(model, Unigram):
+        return _unigram(model, pieces, exposed, conversion)
+    vocab = {piece: i for i, piece in pieces.items()}
+    # A name that is not listed makes tokenizers fail where it needs an unknown token.
+    unlisted = next(name for n in count() if (name := f"<unk{n or ''}>") not in vocab)
+    if isinstance(model, BPE):
+        if unknown is None and (
+            model.must_spell or (model.merges is None and not _has_every_byte(model))
+        ):
+            unknown = unlisted
+        if TokenKind.UNUSED in vocabulary.kinds or any(
+            model.whole_words or len(pieces.get(i, "")) == 1 for i in exposed
+        ):
+            conversion.lose("tokenizers would match text to unused or control pieces")
+        return _bpe(model, pieces, conversion) | {"unk_token": unknown, "vocab": vocab}
+    if exposed:
+        conversion.lose("tokenizers would match text to unused or control pieces")
+    fields = {"unk_token": unlisted if unknown is None else unknown, "vocab": vocab}
+    if isinstance(model, WordPiece):
+        limit = {"max_input_chars_per_word": model.max_word_chars}
+        return typed("WordPiece", continuing_subword_prefix=model.prefix, **limit, **fields)
+    if not isinstance(model, WordLevel):
+        raise conversion.impossible(f"tokenizers has no model like {type(model).__name__}")
+    if model.word_start or model.byte_fallback:
+        conversion.lose("tokenizers neither finds words, fuses them nor spells them in bytes")
+    return typed("WordLevel", **fields)
+
+
+def _has_every_byte(model: BPE) -> bool:
+    return model.byte_level and len({token for token in model.vocabulary if len(token) == 1}) == 256
+
+
+def _bpe(model: BPE, pieces: dict[int, str], conversion: Conversion) -> Json:
+    merges = conversion.merges(model)
+    if model.merges is None and model.vocabulary.scores:
+        merges = _order_ties(model, merges, pieces, conversion)
+    if model.late_fallback and not model.byte_level and not spells_alone(model.vocabulary):
+        conversion.lose("tokenizers cannot merge characters that are not tokens themselves")
+    if model.byte_level and model.byte_fallback:
+        conversion.lose("tokenizers' byte fallback would spell the byte alphabet's characters")
+    if not all(i in pieces for merge in merges for i in merge):
+        conversion.lose("some merges use a token that is missing or is listed twice")
+    pairs = [
+        (pieces[a], pieces[b]) for a, b, c in merges if a in pieces and b in pieces and c in pieces
+    ]
+    # Releases before 0.20 read only "left right", which cannot hold a space or start "#version".
+    as_lines = not any(" " in a + b or a.startswith("#version") for a, b in pairs)
+    return typed(
+        "BPE",
+        dropout=model.dropout or None,
+        continuing_subword_prefix=model.prefix or None,
+        end_of_word_suffix=model.suffix or None,
+        fuse_unk=model.fuse_unknown,
+        byte_fallback=model.byte_fallback,
+        ignore_merges=model.whole_words,
+        merges=[" ".join(pair) for pair in pairs] if as_lines else pairs,
+    )
+
+
+def _order_ties(
+    model: BPE, merges: list[Merge], pieces: dict[int, str], conversion: Conversion
+) -> list[Merge]:
+    """Between equal scores position decides, which a list cannot say.
+
+    Llama's runs of ▁ are the exception. Each grows by one character on the right, so with the
+    longest first, the run that is leftmost grows to its end, just as it does by position.
+    """
+    ordered: list[Merge] = []
+    for _, group in groupby(merges, lambda merge: model.vocabulary.score(merge[2]).hex()):
+        tied = sorted(group, key=lambda merge: -len(pieces[merge[2]]))
+        ordered += tied
+        if len(tied) > 1:
+            characters = set("".join(pieces[result] for _, _, result in tied))
+            if len(characters) > 1 or any(len(pieces.get(right, "")) != 1 for _, right, _ in tied):
+                conversion.lose("some pieces have equal scores, which a list of merges cannot say")
+    return ordered
+
+
+def _unigram(
+    model: Unigram, pieces: dict[int, str], exposed: list[int], conversion: Conversion
+) -> Json:
+    vocabulary = model.vocabulary
+    if model.dialect != "tokenizers" or exposed:
+        if not sums_exactly(map(vocabulary.score, vocabulary.ids_of_kind(TokenKind.NORMAL))):
+            conversion.lose("tokenizers sums scores in float64, which breaks near ties differently")
+        if not spells_alone(vocabulary, texts_of(vocabulary, *_RESERVED)):
+            conversion.lose("tokenizers scores unknown characters differently")
+    scores = [vocabulary.score(i) for i in range(len(vocabulary))]
+    for i in exposed:
+        scores[i] = _NEVER_CHOSEN
+    if TokenKind.ABSENT in vocabulary.kinds:
+        raise conversion.impossible("tokenizers' Unigram cannot have gaps in its ids")
+    entries = (
+        f"[{dump(token.decode())}, {_spell_score(score, conversion)}]"
+        for token, score in zip(vocabulary, scores, strict=True)
+    )
+    vocab = Verbatim(f"[{', '.join(entries)}]")
+    return typed("Unigram", unk_id=model.unknown_id, byte_fallback=model.byte_fallback, vocab=vocab)
+
+
+def _spell_score(score: float, conversion: Conversion) -> str:
+    """Digits from which tokenizers, which rounds twice, gets exactly this score."""
+    if not math.isfinite(score):
+        raise conversion.impossible("JSON cannot hold a score that is not finite")
+    size, sign = abs(score), "-" * (score < 0)
+    shortest = Decimal(repr(size))
+    places = -int(shortest.as_tuple().exponent)
+    if 0 <= places <= 308 and float(shortest.scaleb(places)) / float(f"1e{places}") == size:
+        return repr(score)
+    for places in range(max(0, 14 - shortest.adjusted()), min(309, 20 - shortest.adjusted())):
+        power = float(f"1e{places}")
+        near = size * power
+        for digits in (near, math.nextafter(near, 0), math.nextafter(near, math.inf)):
+            if digits < 1 << 64 and float(round(digits)) / power == size:
+                return f"{sign}{round(digits)}e-{places}"
+    conversion.lose("tokenizers would read some scores wrong in the last bit, whatever the digits")
+    return repr(score)
