@@ -35,9 +35,9 @@ _READERS = {
     "sentencepiece": (b"\n",),
     "tokenizer_json": _JSON,
     "tekken": _JSON,
-    "vocab_json": _JSON,
     "tiktoken": _ANYTHING,
     "clip": _ANYTHING,
+    "vocab_json": (*_JSON, b"#version"),
     "bpemb": _ANYTHING,
     "vocab_txt": _ANYTHING,
 }

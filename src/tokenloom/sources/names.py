@@ -24,11 +24,24 @@ def _openai(ranks: str, preset: str | None = None) -> Published:
     return Published(url, _OPENAI_SHA256[ranks], preset, shared_with_tiktoken=True)
 
 
+def _bpemb(size: int, sha256: str | None = None) -> Published:
+    return Published(f"https://bpemb.h-its.org/multi/multi.wiki.bpe.vs{size}.vocab", sha256)
+
+
 PUBLISHED = {
     **{ranks: _openai(ranks) for ranks in _OPENAI_SHA256},
     "gpt2": _openai("r50k_base"),
     "p50k_edit": _openai("p50k_base", "p50k_edit"),
     "o200k_harmony": _openai("o200k_base", "o200k_harmony"),
+    "clip": Published(
+        "https://raw.githubusercontent.com/openai/CLIP/main/clip/bpe_simple_vocab_16e6.txt.gz",
+        "924691ac288e54409236115652ad4aa250f48203de50a9e4722a6ecd48d6804a",
+    ),
+    "bpemb-100k": _bpemb(
+        100_000, "d7d6a68bce8817f25eba47a922bb4294e63ca0ddcc53a872393e39bf283713b4"
+    ),
+    "bpemb-320k": _bpemb(320_000),
+    "bpemb-1m": _bpemb(1_000_000),
 }
 
 # OpenAI's models by encoding. A final * stands for any ending, and the first match counts.

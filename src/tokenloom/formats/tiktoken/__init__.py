@@ -34,7 +34,7 @@ def read(file: File, options: Options) -> Definition:
     vocabulary = _read_vocabulary(file)
     known = _choose_encoding(file, vocabulary, options.preset)
     if options.pattern is not None:
-        pattern = _choose_pattern(options.pattern)
+        pattern = choose_pattern(options.pattern)
     elif known:
         pattern = PATTERNS[known.pattern]
     else:
@@ -97,7 +97,7 @@ def _choose_encoding(file: File, vocabulary: Vocabulary, preset: str | None) -> 
     return fitting[preset]
 
 
-def _choose_pattern(pattern: str) -> str:
+def choose_pattern(pattern: str) -> str:
     if not isinstance(pattern, str):
         raise ArgumentTypeError(f"`pattern` must be a str, not {type(pattern).__name__}")
     if pattern in ENCODINGS:

@@ -1,0 +1,176 @@
+"""What the files that transformers saves beside a vocabulary add to it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from tokenloom import formats
+from tokenloom.definition import AddedToken, Definition, Slot, Template, TokenKind
+from tokenloom.formats.added import PieceIndex, add_tokens
+from tokenloom.formats.file import File, Folder
+from tokenloom.formats.tokenizer_json.node import Node
+
+ROLES = ("bos", "eos", "unk", "sep", "pad", "cls", "mask")
+_TEMPLATE_FOLDER = "additional_chat_templates"
+# These formats state their own added tokens and template in full.
+_COMPLETE = ("tokenizer_json", "loom", "gguf")
+
+
+def read_settings(file: File, name: str = "tokenizer_config.json") -> Node:
+    """A JSON file beside `file`. One that is absent has no fields."""
+    found = file.sibling(name)
+    return Node.parse(found, "", found.fields) if found else Node(file, "", {})
+
+
+def class_name(settings: Node) -> str:
+    """`Bert` for BertTokenizerFast. Empty if the class says nothing about the pipeline."""
+    name = settings.get("tokenizer_class", str, "").removesuffix("Fast").removesuffix("Tokenizer")
+    return "" if name in ("PreTrained", "TokenizersBackend") else name
+
+
+def role_contents(settings: Node) -> dict[str, str]:
+    named = ((role, f"{role}_token") for role in ROLES)
+    return {
+        role: _token(settings, name, value).content
+        for role, name in named
+        if (value := settings.members.get(name))
+    }
+
+
+def wrapping(first: int | None, last: int | None) -> Template:
+    """Put these around each text, as `add_bos_token` and `add_eos_token` do."""
+
+    def wrap(text: Slot) -> tuple[Slot, ...]:
+        contents = (first, text.content, last)
+        return tuple(Slot(content, text.type_id) for content in contents if content is not None)
+
+    return Template(wrap(Slot("A")), wrap(Slot("A")) + wrap(Slot("B", 1)))
+
+
+def apply(definition: Definition, folder: Folder, file: File) -> Definition:
+    """Add the roles, further tokens and chat templates that `folder` has beside `file`."""
+    settings = read_settings(file)
+    # Newer folders keep everything in one file, and transformers then ignores the other two.
+    is_old = "added_tokens_decoder" not in settings
+    sources = [settings, read_settings(file, "special_tokens_map.json")] if is_old else [settings]
+    roles = {role: content for node in sources for role, content in role_contents(node).items()}
+    special = {token.content: token for node in sources for token in _special_tokens(node)}
+    numbered = _old_tokens(file, special) if is_old else _numbered_tokens(settings)
+    is_complete = formats.identify(file).__name__.endswith(_COMPLETE)  # type: ignore[attr-defined]
+    further = [*sorted(numbered, key=lambda token: token.id)]
+    if not is_complete:
+        further += _sentinels(settings, len(definition.model.vocabulary), further)
+    listed = {token.content for token in further}
+    further += [token for token in special.values() if token.content not in listed]
+    definition, ids = _add_further(definition, further, is_complete)
+    found = dict(definition.roles) | {role: ids[content] for role, content in roles.items()}
+    if not is_complete and definition.template == Template():
+        ends = (
+            found.get(role) if settings.get(f"add_{role}_token", bool, False) else None
+            for role in ("bos", "eos")
+        )
+        definition = replace(definition, template=wrapping(*ends))
+    templates = _chat_templates(folder, settings) or definition.chat_templates
+    return replace(definition, roles=tuple(found.items()), chat_templates=templates)
+
+
+def _add_further(
+    definition: Definition, tokens: list[AddedToken], is_complete: bool
+) -> tuple[Definition, dict[str, int]]:
+    """Also returns each token's id. A token's own id is -1 if its file gives none."""
+    ids = {token.content: token.id for token in definition.added_tokens}
+    tokens = [t for t in tokens if t.content not in ids or not (is_complete or t.id < 0)]
+    if not tokens:
+        return definition, ids
+    index = PieceIndex(definition.model)
+    kinds = definition.model.vocabulary.kinds
+    added = {token.id: token for token in definition.added_tokens}
+    placed, unplaced = {}, []
+    for token in tokens:
+        known = ids.get(token.content, index.find(token.content))
+        if known is None:
+            is_gap = token.id >= len(kinds) or (token.id >= 0 and not kinds[token.id])
+            if is_gap and token.id not in placed and not (is_complete and token.id in added):
+                placed[token.id] = token
+            else:
+                unplaced.append(token)
+            continue
+        ids[token.content] = known
+        if len(token.content) == 1 and known not in added:
+            # A pad token such as "!" is also ordinary text, which nothing else could spell.
+            unplaced += [replace(token, special=False)] if token.id >= 0 else []
+        elif token.special or known in added or kinds[known] != TokenKind.USER_DEFINED:
+            unplaced.append(token)
+    kept = [token for token in definition.added_tokens if token.id not in placed]
+    definition = replace(definition, added_tokens=(*kept, *placed.values()))
+    definition = add_tokens(definition, unplaced, index=index)
+    return definition, ids | {token.content: token.id for token in definition.added_tokens}
+
+
+def _token(node: Node, name: str, value: object, token_id: int = -1) -> AddedToken:
+    """A special token given as its text, or any token given with its flags."""
+    if not isinstance(value, dict):
+        return AddedToken(node.check(name, value, str), token_id, special=True)
+    fields = Node(node.file, node.place(name), value)
+    if not (content := fields.get("content", str)):
+        raise fields.malformed("content", "the token is empty")
+    special = token_id < 0 or fields.get("special", bool, False)
+    return AddedToken(
+        content,
+        token_id,
+        special,
+        normalized=fields.get("normalized", bool, not special),
+        lstrip=fields.get("lstrip", bool, False),
+        rstrip=fields.get("rstrip", bool, False),
+        single_word=fields.get("single_word", bool, False),
+    )
+
+
+def _special_tokens(node: Node) -> Iterator[AddedToken]:
+    for name in (f"{role}_token" for role in ROLES):
+        if value := node.members.get(name):
+            yield _token(node, name, value)
+    for name in ("additional_special_tokens", "extra_special_tokens"):
+        named = node.members.get(name)
+        values = named.values() if isinstance(named, dict) else node.get(name, list, [])
+        yield from (_token(node, f"{name}[{i}]", value) for i, value in enumerate(values) if value)
+
+
+def _numbered_tokens(settings: Node) -> Iterator[AddedToken]:
+    for key, value in settings.get("added_tokens_decoder", dict, {}).items():
+        name = f"added_tokens_decoder.{key}"
+        number = int(key) if key.isdecimal() and len(key) < 20 else key
+        fields = settings.check(name, value, dict)
+        yield _token(settings, name, fields, settings.token_id(name, number))
+
+
+def _old_tokens(file: File, special: dict[str, AddedToken]) -> Iterator[AddedToken]:
+    listing = read_settings(file, "added_tokens.json")
+    for content, value in listing.members.items():
+        token = special.get(content) or AddedToken(content, 0, normalized=True)
+        if listing.check(content, content, str):
+            yield replace(token, id=listing.token_id(content, value))
+
+
+def _sentinels(settings: Node, first_id: int, listed: list[AddedToken]) -> list[AddedToken]:
+    """T5's `<extra_id_N>` follow the vocabulary, counting down."""
+    if class_name(settings) != "T5" or any(t.content == "<extra_id_0>" for t in listed):
+        return []
+    count = settings.get("extra_ids", int, 100)
+    last = settings.token_id("extra_ids", first_id + count) - 1
+    return [AddedToken(f"<extra_id_{n}>", last - n, special=True) for n in range(count)]
+
+
+def _chat_templates(folder: Folder, settings: Node) -> tuple[tuple[str, str], ...]:
+    """Template files outrank the field. transformers reads them with universal newlines."""
+    paths = {"default": "chat_template.jinja"}
+    for name in sorted(folder.names(_TEMPLATE_FOLDER)):
+        if name.endswith(".jinja"):
+            paths[name.removesuffix(".jinja")] = f"{_TEMPLATE_FOLDER}/{name}"
+    files = [(name, file) for name, path in paths.items() if (file := File.within(folder, path))]
+    if files:
+        return tuple((name, file.text.replace("\r\n", "\n")) for name, file in files)
+    if isinstance(settings.members.get("chat_template"), list):
+        entries = settings.children("chat_template")
+        return tuple((entry.get("name", str), entry.get("template", str)) for entry in entries)
+    source = settings.get("chat_template", str, "")
+    return (("default", source),) if source else ()
