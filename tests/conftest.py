@@ -4,7 +4,6 @@ import os
 
 import pytest
 from hypothesis import HealthCheck, settings
-
 from support import files
 
 os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")

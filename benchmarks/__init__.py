@@ -1,0 +1,1 @@
+"""tokenloom beside its peers: `python -m benchmarks --help`. README.md has the method."""
