@@ -17,3 +17,13 @@ MAX_PATTERN_CHARS = 1 << 16
 
 MAX_UNCUT_BYTES = 1 << 30
 """A stretch of text with no safe cut in it, before and after normalizing."""
+
+MAX_PATTERN_PARTS = 100_000
+"""A pattern that needs backtracking, with its repeats and classes written out."""
+
+PATTERN_SECONDS = 2.0
+PATTERN_SECONDS_PER_MB = 10.0
+"""Their sum is the processor time that such a pattern may take on one text."""
+
+MAX_SPLIT_STEPS = 256
+"""The split steps of one tokenizer."""

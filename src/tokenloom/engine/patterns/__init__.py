@@ -1,0 +1,74 @@
+"""Patterns, compiled to matchers that mean what the pattern's own dialect means."""
+
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+from tokenloom.definition import Pattern, Regex
+from tokenloom.engine.patterns.automaton import START, build_automaton
+from tokenloom.engine.patterns.parser import parse
+from tokenloom.engine.patterns.tree import Atomic, Edge, Look, Node, may_be_empty, walk
+from tokenloom.kernels.charsets import CharSet
+from tokenloom.kernels.matcher import CallbackMatcher, Matcher, TableMatcher
+
+
+class Reach(NamedTuple):
+    """The characters that a match can start with, hold and end with. Each may be too wide."""
+
+    first: CharSet
+    inside: CharSet
+    last: CharSet
+
+
+class Search:
+    """A pattern, with what is known of it. A pattern with no `automaton` must see whole texts."""
+
+    def __init__(self, tree: Node, *, like_python: bool = False) -> None:
+        self.tree = tree
+        self.may_be_empty = may_be_empty(tree)
+        self._like_python = like_python
+        # Python has its own rule for what follows an empty match.
+        self.automaton = None if like_python and self.may_be_empty else build_automaton(tree)
+
+    @cached_property
+    def matcher(self) -> Matcher:
+        if self.automaton:
+            return TableMatcher(*self.automaton)
+        from tokenloom.engine.patterns.backtracking import Backtracker
+
+        return CallbackMatcher(Backtracker(self.tree, like_python=self._like_python))
+
+    @cached_property
+    def reach(self) -> Reach | None:
+        """None if there is no automaton, or if a match may be empty."""
+        if not self.automaton or self.may_be_empty:
+            return None
+        _, moves, accepts = self.automaton
+        first = inside = last = 0
+        for state, row in enumerate(moves):
+            for symbol, target in enumerate(row):
+                if target:
+                    first |= (state == START) << symbol
+                    inside |= 1 << symbol
+                    last |= bool(accepts[target]) << symbol
+        spell = self.automaton.characters
+        return Reach(spell(first), spell(inside), spell(last))
+
+
+@lru_cache(64)
+def search_for(pattern: Pattern | CharSet) -> Search:
+    """A `CharSet` matches any one of its characters."""
+    if isinstance(pattern, CharSet):
+        return Search(pattern)
+    like_python = isinstance(pattern, Regex) and pattern.dialect == "python"
+    return Search(parse(pattern), like_python=like_python)
+
+
+def compile_pattern(pattern: Pattern | CharSet) -> Matcher:
+    return search_for(pattern).matcher
+
+
+def pattern_reach(pattern: Pattern | CharSet) -> Reach | None:
+    """None unless matches are never empty and do not depend on the text around them."""
+    search = search_for(pattern)
+    contextual = any(isinstance(node, Atomic | Edge | Look) for node in walk(search.tree))
+    return None if contextual else search.reach

@@ -1,0 +1,86 @@
+"""What a pattern means, with nothing left of its dialect or its flags."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tokenloom.kernels.charsets import CharSet
+
+
+class Sequence(NamedTuple):
+    items: tuple["Node", ...]
+
+
+class Choice(NamedTuple):
+    """The first item that leads to a match wins."""
+
+    items: tuple["Node", ...]
+
+
+class Repeat(NamedTuple):
+    item: "Node"
+    least: int
+    most: int | None = None
+    lazy: bool = False
+
+
+class Atomic(NamedTuple):
+    """Gives back nothing of what its item first matched."""
+
+    item: "Node"
+
+
+class Look(NamedTuple):
+    item: "Node"
+    negated: bool = False
+    behind: bool = False
+
+
+class Capture(NamedTuple):
+    item: "Node"
+
+
+class Backreference(NamedTuple):
+    number: int
+
+
+class Edge(NamedTuple):
+    """The start or the end of the text."""
+
+    end: bool
+
+
+Node = CharSet | Sequence | Choice | Repeat | Atomic | Look | Capture | Backreference | Edge
+
+
+def sequence(*items: Node) -> Node:
+    return items[0] if len(items) == 1 else Sequence(items)
+
+
+def choice(*items: Node) -> Node:
+    return items[0] if len(items) == 1 else Choice(items)
+
+
+def walk(node: Node) -> Iterator[Node]:
+    """The node and everything in it."""
+    waiting = [node]
+    while waiting:
+        yield (node := waiting.pop())
+        if isinstance(node, Sequence | Choice):
+            waiting += node.items
+        elif isinstance(node, Repeat | Atomic | Look | Capture):
+            waiting.append(node.item)
+
+
+def may_be_empty(node: Node) -> bool:
+    match node:
+        case CharSet():
+            return False
+        case Sequence(items):
+            return all(map(may_be_empty, items))
+        case Choice(items):
+            return any(map(may_be_empty, items))
+        case Repeat(item, least):
+            return least == 0 or may_be_empty(item)
+        case Atomic(item) | Capture(item):
+            return may_be_empty(item)
+    return True
