@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from os.path import commonprefix
 from typing import Any, NamedTuple, Self
 
 from tokenloom.definition import Fuse, Replace, StripDecoder
@@ -94,7 +93,10 @@ class StreamDecoder(Stream):
         return self._cut_at_stop(text) if self._stops else text
 
     def _drop_shown(self, text: str) -> str:
-        same = len(commonprefix([text, self._shown])) if self._shown else 0
+        pairs = enumerate(zip(text, self._shown, strict=False))
+        same = next(
+            (at for at, (new, old) in pairs if new != old), min(len(text), len(self._shown))
+        )
         self._shown = self._shown[same:] if same == len(text) else ""
         return text[same:]
 

@@ -69,7 +69,7 @@ def test_rows():
     assert DECODER.decode_batch(batch, False) == ["a b", "", "b a"]
     assert DECODER.decode_batch(batch.ids.reshape(2, 2), False) == ["a b", "b a"]
     batch.ids[3] = 2
-    with pytest.raises(InvalidTokenError, match="id 2 at position 1.*\nin row 2"):
+    with pytest.raises(InvalidTokenError, match=r"id 2 at position 1.*\nin row 2"):
         DECODER.decode_batch(batch, False)
     batch.starts[1] = 5
     with pytest.raises(ArgumentError, match="row 0"):

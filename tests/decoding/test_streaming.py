@@ -13,7 +13,7 @@ from tokenloom.definition import ByteLevelDecoder, SuffixDecoder
 from tokenloom.errors import ArgumentError, InvalidTokenError
 from tokenloom.streaming import StreamDecoder
 
-PIECES = decoders.WORDS + ["<0x20>", "<0xE2>", "<0x82>", "<0xAC>", "<0xF0>"]
+PIECES = [*decoders.WORDS, "<0x20>", "<0xE2>", "<0x82>", "<0xAC>", "<0xF0>"]
 LLAMA = decoders.COMMON_CHAINS[5]
 
 

@@ -1,0 +1,5 @@
+"""`python -m tokenloom`."""
+
+from tokenloom.cli import main
+
+main()

@@ -1,0 +1,99 @@
+"""`tokenloom decode`."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import Annotated, Any
+
+import msgspec
+from typer import Option
+
+from tokenloom.cli import options
+from tokenloom.cli.output import one_word, write_text
+from tokenloom.cli.reading import decode_utf8, inputs
+from tokenloom.errors import InvalidTokenError, TextError
+from tokenloom.kernels.lines import parse_id_lines
+from tokenloom.tokenizer import Tokenizer
+
+
+class _Record(msgspec.Struct):
+    ids: list[int]
+
+
+@options.with_loading
+def decode(
+    loading: options.Loading,
+    vocab: options.Vocab,
+    files: options.Files = None,
+    text: options.Text = None,
+    pieces: Annotated[bool, Option("--pieces", help="Read pieces in place of ids.")] = False,
+    jsonl: Annotated[bool, Option("--jsonl", help="Print a JSON object for each text.")] = False,
+    skip_special_tokens: Annotated[
+        bool, Option("--skip-special-tokens", help="Leave out tokens such as BOS.")
+    ] = False,
+) -> None:
+    """Turn each line of ids into a line of text.
+
+    Ids are separated by spaces or commas. A line may also be a JSON array, or an object with "ids".
+    """
+    sources = inputs(files, text)
+    tokenizer = loading.load(vocab)
+    read_line = _piece_reader(tokenizer) if pieces else _read_ids
+    decode_rows = partial(tokenizer.decode_batch, skip_special_tokens=skip_special_tokens)
+    for source in sources:
+        line = 1
+        for block in source.blocks():
+            texts = None
+            if not pieces and (rows := parse_id_lines(block)) is not None:
+                with suppress(InvalidTokenError):
+                    texts = decode_rows(rows)
+            if texts is None:
+                texts = _decode_each(block, source.name, line, read_line, decode_rows)
+            line += len(texts)
+            if jsonl:
+                texts = [msgspec.json.encode({"text": text}).decode() for text in texts]
+            write_text("\n".join(texts) + "\n")
+
+
+def _decode_each(
+    block: bytes,
+    name: str,
+    first_line: int,
+    read_line: Callable[[str], list[int]],
+    decode_rows: Callable[[Any], list[str]],
+) -> list[str]:
+    """The slow way, which reads every form of line and can say where a fault is."""
+    texts = []
+    lines = decode_utf8(block, name, first_line).removesuffix("\n").split("\n")
+    for number, line in enumerate(lines, first_line):
+        try:
+            texts += decode_rows([read_line(line)])
+        except (ValueError, RecursionError) as error:
+            raise TextError(f"{name}:{number}: {error}") from None
+    return texts
+
+
+def _read_ids(line: str) -> list[int]:
+    if line.lstrip().startswith("{"):
+        return msgspec.json.decode(line, type=_Record).ids
+    words = re.findall(r"[^\s,\[\]]+", line)
+    for word in words:
+        if not re.fullmatch("-?[0-9]{1,40}", word):
+            raise TextError(f"{word[:40]!r} is not an id. To decode pieces, give --pieces.")
+    return list(map(int, words))
+
+
+def _piece_reader(tokenizer: Tokenizer) -> Callable[[str], list[int]]:
+    """Reads what `encode --pieces` writes."""
+
+    def find(word: str) -> int:
+        token_id = tokenizer.token_to_id(word)
+        if token_id is None:
+            piece = re.sub(r"<U\+([0-9A-F]{4})>", lambda match: chr(int(match[1], 16)), word)
+            token_id = tokenizer.token_to_id(piece) if one_word(piece) == word else None
+        if token_id is None:
+            raise TextError(f"the piece {word[:40]!r} is not in the vocabulary")
+        return token_id
+
+    return lambda line: list(map(find, line.split()))

@@ -1,0 +1,34 @@
+"""Encodes a command's input, and names the file and the line in an error."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from tokenloom.batch import Batch, PackedTexts
+from tokenloom.cli.reading import Input, decode_utf8
+from tokenloom.errors import LimitError, TextError
+from tokenloom.kernels.lines import find_lines
+from tokenloom.tokenizer import Tokenizer
+
+
+def encode_whole(tokenizer: Tokenizer, data: bytes, name: str, **options: Any) -> Batch:
+    """One row, for all of `data`."""
+    try:
+        return tokenizer.encode_batch([data], **options)
+    except (TextError, LimitError) as error:
+        decode_utf8(data, name)
+        raise type(error)(f"{name}: {str(error).removeprefix('text 0: ')}") from None
+
+
+def encode_lines(tokenizer: Tokenizer, source: Input, **options: Any) -> Iterator[Batch]:
+    """A row for each line, without its LF or CRLF."""
+    line = 1
+    for block in source.blocks():
+        starts, ends = find_lines(block)
+        try:
+            yield tokenizer.encode_batch(PackedTexts(block, starts, ends), **options)
+        except (TextError, LimitError):
+            decode_utf8(block, source.name, line)
+            for number, (start, end) in enumerate(zip(starts, ends, strict=True), line):
+                encode_whole(tokenizer, block[start:end], f"{source.name}:{number}", **options)
+            raise
+        line += len(starts)
