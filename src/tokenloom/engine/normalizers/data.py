@@ -1,0 +1,47 @@
+"""The tables that tokenizers' normalizers go by, and character maps once checked.
+
+tools/build_normalizer_data.py writes unicode.bin. Its tables are from several versions of
+Unicode, as those of tokenizers are: 8 for BERT, 9 for the normal forms and 17 for case.
+"""
+
+import os
+import zlib
+from functools import cache, lru_cache
+
+import msgspec
+
+from tokenloom.kernels.charsets import CharSet
+from tokenloom.kernels.normalizers.charsmap import Charsmap
+from tokenloom.kernels.normalizers.tables import Images
+
+SPACE = CharSet.of(" ")
+SYLLABLES = CharSet.from_ranges([(0xAC00, 0xD7A3)])
+"""Hangul decomposes by arithmetic, so these are in no table."""
+
+
+@cache
+def _entries() -> dict[str, bytes]:
+    with open(os.path.join(os.path.dirname(__file__), "unicode.bin"), "rb") as file:
+        return msgspec.msgpack.decode(file.read(), type=dict[str, bytes])
+
+
+def entry(name: str) -> bytes:
+    return zlib.decompress(_entries()[name])
+
+
+@cache
+def members(name: str) -> CharSet:
+    return CharSet(entry(name))
+
+
+@cache
+def images(name: str) -> Images:
+    return Images(members(name), entry(f"{name}.texts"))
+
+
+def all_becoming(keys: CharSet, image: str) -> Images:
+    count = sum(last + 1 - first for first, last in keys.ranges())
+    return Images(keys, f"{image}\0".encode() * count)
+
+
+read_charsmap = lru_cache(4)(Charsmap)

@@ -1,0 +1,1 @@
+"""The kernels that rewrite text. `engine.normalizers` builds them."""
