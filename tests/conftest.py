@@ -11,6 +11,7 @@ os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
 # `pytest --hypothesis-profile=hunt` tries many new examples where the default repeats a few.
 UNHURRIED = settings(deadline=None, database=None, suppress_health_check=list(HealthCheck))
 settings.register_profile("quick", UNHURRIED, max_examples=100, derandomize=True)
+settings.register_profile("brief", UNHURRIED, max_examples=25, derandomize=True)
 settings.register_profile("hunt", UNHURRIED, max_examples=2_000, derandomize=False)
 settings.load_profile("quick")
 

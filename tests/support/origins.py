@@ -21,7 +21,22 @@ KIMI_PATTERN = (
 )
 
 
-class TokenizersOrigin:
+class Origin:
+    parses = True
+    """Whether it can find special tokens in text."""
+    skip_modes = (False, True)
+    """The values of `skip_special_tokens` that it can answer for."""
+
+    def garbles(self, decoded):
+        """Whether it may have lost valid characters to a bad byte, which tokenloom keeps."""
+        return False
+
+    def mend(self, decoded):
+        """Its decoded text, as tokenloom means to give it."""
+        return decoded
+
+
+class TokenizersOrigin(Origin):
     """With `parse_special_tokens=False`, a model that lists a control token may still give it."""
 
     def __init__(self, json_text):
@@ -30,6 +45,7 @@ class TokenizersOrigin:
         self.library = tokenizers.Tokenizer.from_str(json_text)
         self.library.no_padding()
         self.library.no_truncation()
+        self.decoder = repr(self.library.decoder)
 
     def analyze(self, text, *, add_special_tokens=True, parse_special_tokens=False):
         self.library.encode_special_tokens = not parse_special_tokens
@@ -41,9 +57,20 @@ class TokenizersOrigin:
     def decode(self, ids, *, skip_special_tokens=False):
         return self.library.decode(ids, skip_special_tokens=skip_special_tokens)
 
+    def garbles(self, decoded):
+        return "\ufffd" in decoded and "ByteFallback" in self.decoder
 
-class SentencePieceOrigin:
+    def mend(self, decoded):
+        suffix = getattr(self.library.model, "end_of_word_suffix", None)
+        is_clip = suffix and self.decoder.startswith("ByteLevel")
+        return decoded.replace(suffix, " ") if is_clip else decoded
+
+
+class SentencePieceOrigin(Origin):
     """It adds no tokens, never finds control tokens in text, and always drops them in decoding."""
+
+    parses = False
+    skip_modes = (True,)
 
     def __init__(self, model_bytes):
         import sentencepiece
@@ -58,10 +85,11 @@ class SentencePieceOrigin:
         return self.library.decode(ids)
 
 
-class TiktokenOrigin:
+class TiktokenOrigin(Origin):
     def __init__(self, ranks, pattern, special_tokens):
         import tiktoken
 
+        self.parses = bool(special_tokens)
         self.library = tiktoken.Encoding(
             "origin", pat_str=pattern, mergeable_ranks=ranks, special_tokens=special_tokens
         )
