@@ -40,7 +40,7 @@ def texts_of(source):
 
 
 def in_company(character):
-    """Beside a letter, a space, a digit and a mark, in the planes whose characters differ in kind."""
+    """More kinds of neighbour in the planes whose characters differ in kind."""
     varied = ord(character) >> 16 in (0, 1, 14)
     return ("a_b _ 1_.\n" if varied else "_a ").replace("_", character)
 

@@ -54,7 +54,8 @@ def normalizer(random, atoms):
         return {"type": "Sequence", "normalizers": llama}
     charsmap = base64.b64encode(random.choice(parts.charsmaps())).decode()
     content = parts.text(random, [*atoms, "▁"], random.randrange(3))
-    steps = {name: {} for name in ["NFC", "NFD", "NFKC", "NFKD", "Lowercase", "StripAccents", "Nmt", "ByteLevel"]}
+    plain = ["NFC", "NFD", "NFKC", "NFKD", "Lowercase", "StripAccents", "Nmt", "ByteLevel"]
+    steps = {name: {} for name in plain}
     steps |= {
         "BertNormalizer": flags(random, "clean_text handle_chinese_chars strip_accents lowercase"),
         "Precompiled": {"precompiled_charsmap": charsmap},
