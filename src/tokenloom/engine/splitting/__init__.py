@@ -3,26 +3,28 @@
 from dataclasses import replace
 
 from tokenloom.definition import AddedToken, Definition
+from tokenloom.engine.added import build_added_tokens
 from tokenloom.engine.normalizers import build_rewriters
-from tokenloom.engine.splitting.cuts import end_sensitive, split_rules
+from tokenloom.engine.splitting.cuts import end_sensitive, keep_spaces_leading, split_rules
 from tokenloom.engine.splitting.stages import Action, Divide, MarkSpaces, Stage, stages_of
 from tokenloom.kernels.pipeline import Pipeline
 from tokenloom.kernels.spacer import Spacer
 
-__all__ = ["build_pipeline", "end_sensitive", "normalized_tokens", "split_rules"]
+__all__ = [
+    "build_pipeline",
+    "end_sensitive",
+    "keep_spaces_leading",
+    "normalized_tokens",
+    "split_rules",
+]
 
 
 def build_pipeline(definition: Definition, specials: frozenset[int] = frozenset()) -> Pipeline:
     """`specials` are the ids of the special tokens that may match."""
-    added = None
-    if tokens := normalized_tokens(definition):
-        from tokenloom.engine.added import build_added_tokens
-
-        added = build_added_tokens(tokens, specials)
     return Pipeline(
         build_rewriters(definition.normalizers),
-        added,
-        [_kernel(stage) for stage in stages_of(definition.splitters)],
+        build_added_tokens(normalized_tokens(definition), specials),
+        [_kernel(stage) for stage in stages_of(tuple(definition.splitters))],
         sees_end=bool(end_sensitive(definition)),
     )
 

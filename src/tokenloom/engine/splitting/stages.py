@@ -1,6 +1,6 @@
 """Reduce the split steps to two kinds of stage: searches that split, and rewrites."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
@@ -66,12 +66,12 @@ _ACTIONS: dict[Behavior, tuple[Action, Action]] = {
 
 
 @lru_cache(16)
-def stages_of(splitters: Sequence[Splitter]) -> tuple[Stage, ...]:
+def stages_of(splitters: tuple[Splitter, ...]) -> tuple[Stage, ...]:
     if len(splitters) > limits.MAX_SPLIT_STEPS:
         raise LimitError(
             f"there are {len(splitters):,} split steps; the limit is {limits.MAX_SPLIT_STEPS}"
         )
-    if tuple(splitters) == (WhitespaceSplit(), Punctuation()):
+    if splitters == (WhitespaceSplit(), Punctuation()):
         # One search does the work of both.
         marks = property_set("step:punctuation")
         words = Repeat(~(marks | property_set("space")), 1)

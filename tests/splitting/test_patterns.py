@@ -1,0 +1,134 @@
+"""Patterns match what their dialect's own library matches."""
+
+import random
+
+import pytest
+import regex
+import tiktoken
+from hypothesis import given
+from hypothesis import strategies as st
+
+from support import splitting
+from support.splitting import PUBLISHED, matches_of, origin_of, pieces, pipeline_of
+from support.texts import ATOMS, TRICKY, long_text
+from tokenloom import limits
+from tokenloom.definition import Regex, Split
+from tokenloom.engine.patterns import compile_pattern, pattern_reach, search_for
+from tokenloom.errors import DefinitionError, LimitError, UnsupportedError
+from tokenloom.kernels.charsets import CharSet
+
+TEXT = "".join(ATOMS) + " aa\na\n12345 Straße STRASSE ſt ﬁ fi İi ıI K k _a-b]c&d\\ a{,2} {x} aa\n\n"
+BEYOND_AUTOMATA = ["^", r"\b", r"\B", "(?<=a)", r"(?<!\s)", "(?=ab)", "(?>a|ab)", r"\A", r"\Z"]
+COMMON = r"""
+    \p{N}{1,3}+ a$ ^. (?i:'s) (?i:k) (?i:ss) (?i:ß) (?i:fi) (?i:i) (?i)[a-k]+ (?i)[^a-k]+ \w+ \W+
+    [\w]+ \h \d+ \s+ \S+? a\Z a\z \A. \b\w (?m)a$ (?m)^. (?m).+ [[:alpha:]]+ [[:punct:]]
+    [[:^space:]]+ [[:alnum:]]+ [[:digit:]]+ [[:upper:]]+ []a]+ [^]a]+ [a-]+ [-a]+ [\]\\] [\x41-\x5a]
+    \u4e2d \p{Han}+ \P{Lu}+ \p{Hiragana}|\p{Katakana} \p{Letter}+ (a)\1 a{,2} a{2}? \{x} \w{2,}
+    (?i)\p{Lu}+ (?i)[\p{Lu}1]+ (?i)[^\s\p{L}\p{N}]+ (?x)a|[0-9]+#c a(?#c)a s(?i)T|k [a&&b]|c
+    \d{1,3}(?=(?:\d{3})*\b) (?<x>a)\k<x> [\p{L}&&[^a]]+ \x{1F9F5} [a[0-9]]+ \p{Emoji} \t|\r\n|\v
+""".split()  # noqa: SIM905
+
+
+def oniguruma_matches(source, text):
+    return [piece for piece, _ in origin_of([matches_of(source)]).pre_tokenize_str(text)]
+
+
+def fancy_matches(source, text):
+    """With every stretch of the text for a token, tiktoken's ids spell its matches."""
+    cuts = range(len(text) + 1)
+    stretches = {text[start:end].encode() for start in cuts for end in cuts[start:]}
+    ranks = {stretch: rank for rank, stretch in enumerate(stretches)}
+    encoding = tiktoken.Encoding("", pat_str=source, mergeable_ranks=ranks, special_tokens={})
+    found = encoding.decode_tokens_bytes(encoding.encode_ordinary(text))
+    return [each.decode() for each in found if each]
+
+
+def python_matches(source, text):
+    return [found[0] for found in regex.finditer(source, text) if found[0]]
+
+
+ORIGINS = {"oniguruma": oniguruma_matches, "fancy": fancy_matches, "python": python_matches}
+
+
+def check(source, dialect, text):
+    found = pieces(pipeline_of([matches_of(source, dialect)]), text)
+    assert found == ORIGINS[dialect](source, text), (source, text)
+
+
+@pytest.mark.parametrize("dialect", ORIGINS)
+def test_syntax_means_what_the_dialect_says(dialect):
+    lacks = (r"(?<x>a)\k<x>", r"\x{1F9F5}") if dialect == "python" else ()
+    for source in COMMON:
+        if source not in lacks:
+            for start in range(0, len(TEXT), 70):
+                check(source, dialect, TEXT[start : start + 70])
+
+
+@pytest.mark.parametrize("dialect", ORIGINS)
+@given(seed=st.integers(0, 1 << 32))
+def test_random_patterns(dialect, seed):
+    chooser = random.Random(seed)
+    source = splitting.random_pattern(chooser, BEYOND_AUTOMATA if seed % 4 == 0 else ())
+    for _ in range(3):
+        check(source, dialect, splitting.random_text(chooser, longest=24))
+
+
+@pytest.mark.parametrize("name", PUBLISHED)
+def test_published_patterns_have_an_automaton_and_match_exactly(name):
+    for step in PUBLISHED[name]:
+        if isinstance(step, Split):
+            assert search_for(step.pattern).automaton
+            text = long_text(150) if step.pattern.dialect == "fancy" else " ".join(TRICKY)
+            check(step.pattern.source, step.pattern.dialect, text)
+
+
+@pytest.mark.parametrize("source", [r"\s+$", r"(?:  )*x|\s", r"\s*[\r\n]+|\s", r"\s{3}\s*y|x"])
+@pytest.mark.parametrize("space", " \u3000")
+def test_scans_that_run_in_vain_neither_hang_nor_change_the_matches(source, space):
+    check(source, "oniguruma", "".join(space * size + end for size in (99, 70) for end in "axy\n"))
+    found = pipeline_of([Split(Regex(source), "removed")]).split(space * 500_000 + "a")
+    assert found[-1][0].endswith("a")
+
+
+def test_endless_backtracking_is_stopped(monkeypatch):
+    monkeypatch.setattr(limits, "PATTERN_SECONDS", 0.05)
+    with pytest.raises(LimitError, match="backtracked"):
+        pieces(pipeline_of([matches_of(r"\b(a|aa)+\1\b")]), "a" * 90 + "b")
+
+
+def test_a_pattern_with_too_many_states_still_matches():
+    source = "[ab]*a[ab]{14}"
+    assert search_for(Regex(source)).automaton is None
+    check(source, "oniguruma", "abbab" * 9)
+
+
+@pytest.mark.parametrize(
+    ("source", "error", "cause"),
+    [
+        ("(a", DefinitionError, "never closed"),
+        ("a)", DefinitionError, "closes nothing"),
+        ("[a", DefinitionError, "ends too early"),
+        ("[b-a]", DefinitionError, "range"),
+        ("*a", DefinitionError, "nothing to repeat"),
+        ("a\\", DefinitionError, "ends too early"),
+        (r"\x{110000}", DefinitionError, "code point"),
+        (r"a\1", DefinitionError, "no group 1"),
+        (r"\p{Klingon}", UnsupportedError, "klingon"),
+        (r"\X", UnsupportedError, r"\\X"),
+        ("(?~a)", UnsupportedError, "not supported"),
+        ("(" * 999 + ")" * 999, LimitError, "nested"),
+        ("[" * 999, LimitError, "nested"),
+        ("a" + "{1}" * 999, LimitError, "nested"),
+        ("((a{999}){999}){999}", LimitError, "parts"),
+        ("a" * 70_000, LimitError, "characters"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_bad_patterns_are_refused_with_the_cause(source, error, cause):
+    with pytest.raises(error, match=cause):
+        compile_pattern(Regex(source))
+
+
+def test_reach():
+    assert pattern_reach(Regex("ab+c?")) == tuple(map(CharSet.of, ["a", "abc", "bc"]))
+    assert [pattern_reach(Regex(source)) for source in ("a*", "a$", "^a")] == [None] * 3
