@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from tokenloom.errors import ArgumentError, ArgumentTypeError, NotFoundError
+from tokenloom.errors import ArgumentError, ArgumentTypeError, DownloadError, NotFoundError
 from tokenloom.sources.folders import HubFolder, LocalFolder, is_hub_id
 from tokenloom.sources.names import find_published
 
@@ -72,8 +72,18 @@ def _may_be_on_hub(name: str) -> bool:
 def _on_hub(name: str, revision: str | None) -> Location:
     parts = name.split("/")
     repository, inner = "/".join(parts[:2]), parts[2:]
-    if inner and (path := HubFolder(repository, revision).find("/".join(inner))):
+    names_a_file = name.lower().endswith(_FILE_SUFFIXES)
+    whole = HubFolder(repository, revision)
+    try:
+        whole.names()
+    except (DownloadError, NotFoundError) as error:
+        if names_a_file:  # It may well be a mistyped path.
+            raise NotFoundError(f"{name}: no such file ({error})") from error
+        raise
+    if not inner:
+        return Location(name, None, whole)
+    if path := whole.find("/".join(inner)):
         return Location(name, path, HubFolder(repository, revision, "/".join(inner[:-1])))
-    if name.lower().endswith(_FILE_SUFFIXES):
+    if names_a_file:
         raise NotFoundError(f"{name}: no such file, here or in the hub repository {repository}")
     return Location(name, None, HubFolder(repository, revision, "/".join(inner)))
