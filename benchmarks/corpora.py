@@ -149,7 +149,7 @@ def plain_text(path: Path) -> str:
         return from_html(text)
     if "man" in path.parts and path.suffix == ".gz":
         return from_roff(text)
-    return text.replace("\n%\n", "\n\n") if "fortunes" in path.parts else text
+    return text
 
 
 def from_html(page: str) -> str:
