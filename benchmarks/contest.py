@@ -111,9 +111,17 @@ class Contest:
             entry.rates.append(result.rate)
             entry.peak_megabytes = max(entry.peak_megabytes, result.peak_megabytes)
             entry.differs = max(entry.differs, self.differs(trial, result))
-        if trial.engine != OURS and (entry.rate or entry.failure in ("", "timed out")):
-            rate = max(entry.rate, self.records(trial.row, trial.column).get(trial.engine, 0))
-            write(WORK / self.key(trial) / trial.engine, str(rate).encode())
+        if trial.engine == OURS:
+            return
+        if entry.rate and trial.threads == 1 and result.cpu_seconds:
+            # A record keeps peers out of later runs, so other work must not have slowed it.
+            self.record(trial, result.amount / result.cpu_seconds)
+        elif entry.failure in ("", "timed out"):
+            self.record(trial, entry.rate)
+
+    def record(self, trial: Trial, rate: float) -> None:
+        best = max(rate, self.records(trial.row, trial.column).get(trial.engine, 0))
+        write(WORK / self.key(trial) / trial.engine, str(best).encode())
 
     def differs(self, trial: Trial, result: Result) -> float:
         if not result.checksums:
