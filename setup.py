@@ -16,8 +16,8 @@ X86 = platform.machine().lower() in ("x86_64", "amd64") and "arm64" not in os.ge
 
 # Unigram must round as its origins do, so no multiply-add may be fused.
 FLAGS = ["/O2"] if MSVC else ["-O3", "-g0", "-ffp-contract=off", "-fno-strict-aliasing"]
-# Cython makes enums of all constants, and compares sizes with them.
-FLAGS += [] if MSVC else ["-Wno-sign-compare"]
+# Warnings about the C that Cython writes, which we cannot change.
+FLAGS += [] if MSVC else ["-Wno-sign-compare", "-Wno-unused-function"]
 
 # Kernels that cimport `vectors` are built again for wider vectors. `tokenloom.kernels` picks a
 # build on import, so one wheel runs on every processor.

@@ -236,7 +236,8 @@ def _merge_by_heap(
         right: u32 = following[at]
         symbols[at] = result_of(table, keys[at], symbols[at], symbols[right])
         keys[at] = keys[right] = NO_MERGE
-        right = following[at] = following[right]
+        right = following[right]
+        following[at] = right
         if right < count:
             preceding[right] = at
             keys[at] = find_pair(pairs, symbols[at], symbols[right])

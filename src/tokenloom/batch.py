@@ -1,0 +1,219 @@
+"""Many texts at once: what goes in, what comes out, and the threads between."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple, overload
+
+from tokenloom.errors import ArgumentError, ArgumentTypeError, MissingExtraError
+from tokenloom.kernels.encoder import Encoder
+from tokenloom.kernels.rows import Ids, Rows, to_lists
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+
+class PackedTexts(NamedTuple):
+    """UTF-8 texts that lie in one buffer: text i is `data[starts[i]:ends[i]]`. Offsets are int64."""
+
+    data: Any
+    starts: Any
+    ends: Any
+
+
+Texts = Iterable[str | bytes] | PackedTexts
+
+
+class Batch:
+    """Rows of ids, end to end in one array. `batch[i]` is a view of row i."""
+
+    def __init__(self, ids: Any, starts: Any, width: int, id_count: int) -> None:
+        self._ids, self._starts, self._width, self._id_count = ids, starts, width, id_count
+
+    @cached_property
+    def ids(self) -> NDArray[np.unsignedinteger[Any]]:
+        """Every row's ids, in the narrowest unsigned type that holds the vocabulary."""
+        import numpy as np
+
+        ids: NDArray[np.unsignedinteger[Any]] = np.frombuffer(self._ids, f"u{self._width}")
+        return ids.astype(np.uint8) if self._id_count <= 256 else ids
+
+    @cached_property
+    def starts(self) -> NDArray[np.int64]:
+        """Where each row starts in `ids`, and last where they end."""
+        import numpy as np
+
+        return np.frombuffer(self._starts, np.int64)
+
+    def buffers(self) -> tuple[memoryview, memoryview]:
+        """The ids (uint16 or uint32) and the starts (int64), without importing numpy."""
+        ids = memoryview(self._ids)
+        return ids.cast("H") if self._width == 2 else ids.cast("I"), memoryview(self._starts).cast(
+            "q"
+        )
+
+    def __len__(self) -> int:
+        return len(self._starts) // 8 - 1
+
+    @overload
+    def __getitem__(self, row: int) -> NDArray[np.unsignedinteger[Any]]: ...
+    @overload
+    def __getitem__(self, row: slice) -> list[NDArray[np.unsignedinteger[Any]]]: ...
+    def __getitem__(self, row: int | slice) -> Any:
+        chosen = range(len(self))[row]
+        if isinstance(chosen, range):
+            return [self[i] for i in chosen]
+        return self.ids[self.starts[chosen] : self.starts[chosen + 1]]
+
+    def __iter__(self) -> Iterator[NDArray[np.unsignedinteger[Any]]]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __repr__(self) -> str:
+        return f"<Batch of {len(self):,} rows, {len(self.buffers()[0]):,} ids>"
+
+    def __reduce__(self) -> tuple[type[Batch], tuple[bytearray, bytearray, int, int]]:
+        return Batch, (bytearray(self._ids), self._starts, self._width, self._id_count)
+
+    def tolist(self) -> list[list[int]]:
+        return to_lists(memoryview(self._ids), memoryview(self._starts), self._width)
+
+    def to_arrow(self) -> Any:
+        """A `pyarrow.LargeListArray` over the same memory."""
+        return _pyarrow().LargeListArray.from_arrays(self.starts, self.ids)
+
+
+def encode_rows(
+    encoder: Encoder,
+    id_count: int,
+    texts: Texts,
+    *,
+    with_template: bool,
+    threads: int | None,
+    limit: int | None = None,
+) -> Batch:
+    """With `limit`, each row has only its first ids, and costs only those."""
+    if threads is not None and threads < 1:
+        raise ArgumentError(f"threads must be 1 or more, not {threads}")
+    rows = Rows(encoder, with_template, limit, threads != 1)
+    _add(rows, texts)
+    shares = rows.shares()
+    ids = Ids(encoder.program.width, rows.size if limit is None else 0)
+    if len(shares) > 1 and (threads := threads or usable_cores()) > 1:
+        _encode_on_threads(rows, shares, ids, min(threads, len(shares)))
+    else:
+        for share in shares:
+            rows.encode(share, ids)
+    ids.trim()
+    return Batch(ids, rows.starts(), ids.width, id_count)
+
+
+def usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def _add(rows: Rows, texts: Texts) -> None:
+    if isinstance(texts, list):
+        rows.add_texts(texts)
+    elif isinstance(texts, PackedTexts):
+        data, starts, ends = map(memoryview, texts)
+        if (
+            starts.shape != ends.shape
+            or not {starts.format, ends.format} <= {"q", "l"}
+            or starts.itemsize != 8
+        ):
+            raise ArgumentError("starts and ends must be int64 arrays of one length")
+        if len(starts):
+            rows.add_packed(*(_bytes_of(view) for view in (data, starts, ends)))
+    elif type(texts).__module__.startswith("pyarrow"):
+        for packed in _arrow_chunks(texts):
+            _add(rows, packed)
+    elif isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
+        raise ArgumentTypeError(f"expected an iterable of texts, not {type(texts).__name__}")
+    else:
+        rows.add_texts(texts)
+
+
+def _bytes_of(view: memoryview) -> memoryview:
+    return view.cast("B") if view.c_contiguous and view.nbytes else memoryview(view.tobytes())
+
+
+def _arrow_chunks(array: Any) -> Iterator[PackedTexts]:
+    import numpy as np
+
+    pyarrow = _pyarrow()
+    if not isinstance(array, pyarrow.Array | pyarrow.ChunkedArray):
+        raise ArgumentTypeError(f"expected an Arrow array of strings, not {type(array).__name__}")
+    if array.null_count:
+        first = array.is_null().index(True)
+        raise ArgumentTypeError(f"text {first}: a text must be str or bytes, not null")
+    if pyarrow.types.is_dictionary(array.type):
+        array = array.cast(array.type.value_type)
+    if array.type in (pyarrow.string_view(), pyarrow.binary_view()):
+        array = array.cast(pyarrow.large_binary())
+    large = array.type in (pyarrow.large_string(), pyarrow.large_binary())
+    if not large and array.type not in (pyarrow.string(), pyarrow.binary()):
+        raise ArgumentTypeError(f"expected an Arrow array of strings, not of {array.type}")
+    for chunk in filter(len, getattr(array, "chunks", [array])):
+        _, offsets, data = chunk.buffers()
+        bounds = np.frombuffer(
+            offsets, np.int64 if large else np.int32, chunk.offset + len(chunk) + 1
+        )
+        bounds = bounds[chunk.offset :].astype(np.int64, copy=False)
+        yield PackedTexts(data or b"", bounds[:-1], bounds[1:])
+
+
+def _pyarrow() -> Any:
+    try:
+        import pyarrow
+    except ImportError:
+        raise MissingExtraError("Arrow arrays need pyarrow: pip install pyarrow") from None
+    return pyarrow
+
+
+def _encode_on_threads(rows: Rows, shares: list[tuple[int, int]], ids: Ids, threads: int) -> None:
+    """Threads take shares in order, and whoever finishes the oldest moves it to the output."""
+    waiting = list(enumerate(shares))[::-1]
+    finished: dict[int, Ids] = {}
+    spare: list[Ids] = []
+    errors: dict[int, BaseException] = {}
+    taking, moving = threading.Lock(), threading.Lock()
+    moved = 0
+
+    def work() -> None:
+        nonlocal moved
+        while True:
+            with taking:
+                if errors or not waiting:
+                    return
+                number, share = waiting.pop()
+                own = spare.pop() if spare else Ids(ids.width)
+            try:
+                rows.encode(share, own)
+                with moving:
+                    finished[number] = own
+                    while moved in finished:
+                        ids.drain(finished[moved])
+                        spare.append(finished.pop(moved))
+                        moved += 1
+            except Exception as error:
+                errors[number] = error
+
+    helpers = [threading.Thread(target=work, daemon=True) for _ in range(threads - 1)]
+    try:
+        for helper in helpers:
+            helper.start()
+        work()
+        for helper in helpers:
+            helper.join()
+    finally:
+        # After Ctrl-C the other threads stop by themselves.
+        with taking:
+            waiting.clear()
+    if errors:
+        raise errors[min(errors)]

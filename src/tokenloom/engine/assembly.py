@@ -1,0 +1,145 @@
+"""Puts the kernels together for one Definition."""
+
+from collections.abc import Collection
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from tokenloom import limits
+from tokenloom.definition import BPE, Definition, TokenKind, Unigram
+from tokenloom.engine import added
+from tokenloom.engine.cuts import build_cuts, segment_rules, splits_text
+from tokenloom.engine.models import build_model
+from tokenloom.engine.rules import Rule
+from tokenloom.engine.splitting import build_pipeline, end_sensitive
+from tokenloom.errors import ArgumentError, ArgumentTypeError, DefinitionError, LimitError
+from tokenloom.kernels.encoder import Encoder
+from tokenloom.kernels.program import Program
+from tokenloom.kernels.tokens import Tokens
+
+if TYPE_CHECKING:
+    from tokenloom.kernels.decoder import Decoder
+
+_NONE: frozenset[int] = frozenset()
+_KEPT_ENCODERS = 16
+_KEPT_PROGRAMS = 3
+
+
+class _Compiled(NamedTuple):
+    program: Program
+    rules: list[Rule]
+
+
+class Engine:
+    """Builds each kernel when it is first needed. Two threads may build one twice, harmlessly."""
+
+    def __init__(self, definition: Definition) -> None:
+        if not isinstance(definition, Definition):
+            raise ArgumentTypeError(f"expected a Definition, not {type(definition).__name__}")
+        self.definition = definition
+        self.tokens = Tokens(definition.model.vocabulary)
+        self.id_count = _count_ids(definition)
+        self.special_ids = {t.content: t.id for t in definition.added_tokens if t.special}
+        self._encoders: dict[frozenset[int], Encoder] = {}
+        self._programs: dict[frozenset[int], _Compiled] = {}
+
+    def encoder(self, parse_special_tokens: bool | Collection[str]) -> Encoder:
+        specials = _NONE if parse_special_tokens is False else self.specials(parse_special_tokens)
+        encoder = self._encoders.get(specials)
+        if encoder is None:
+            encoder = self._build_encoder(specials)
+            self._encoders = dict([*self._encoders.items(), (specials, encoder)][-_KEPT_ENCODERS:])
+        return encoder
+
+    def specials(self, parse_special_tokens: bool | Collection[str]) -> frozenset[int]:
+        """The ids of the special tokens that may match."""
+        if isinstance(parse_special_tokens, str | bytes):
+            raise ArgumentTypeError("parse_special_tokens takes a set of tokens, not one string")
+        if not isinstance(parse_special_tokens, Collection):
+            return frozenset(self.special_ids.values() if parse_special_tokens else ())
+        try:
+            return frozenset(self.special_ids[token] for token in parse_special_tokens)
+        except KeyError as error:
+            raise ArgumentError(f"{error} is not one of the special tokens") from None
+
+    @cached_property
+    def decoder(self) -> "Decoder":
+        from tokenloom.engine.decoding import build_decoder
+
+        return build_decoder(self.definition, self.tokens)
+
+    def _build_encoder(self, specials: frozenset[int]) -> Encoder:
+        definition = self.definition
+        program, rules = self._program(specials)
+        raw_tokens = [token for token in definition.added_tokens if not token.normalized]
+        finder = added.build_added_tokens(raw_tokens, specials)
+        part_cuts = program.cuts
+        if finder is not None:
+            edges_used = program.pipeline.edges_used
+            part_cuts = build_cuts(added.pull_back(raw_tokens, rules, edges_used=edges_used))
+        cleanup = None
+        if definition.cleanup is not None:
+            from tokenloom.engine.cleanup import build_cleanup
+
+            cleanup = build_cleanup(definition.cleanup)
+        items = [slot.content for slot in definition.template.single]
+        if items.count("A") != 1 or "B" in items:
+            raise DefinitionError('the template for one text must have one "A" and no "B"')
+        ids = [item for item in items if isinstance(item, int)]
+        opening = items.index("A")
+        return Encoder(program, finder, part_cuts, cleanup, ids[:opening], ids[opening:])
+
+    def _program(self, specials: frozenset[int]) -> _Compiled:
+        """Choices of special tokens share a program, and so a cache, unless they differ inside it."""
+        kinds = self.tokens.vocabulary.kinds
+        kept_out = [t for t in self.definition.added_tokens if t.special and t.id not in specials]
+        inert = (TokenKind.ABSENT, TokenKind.UNKNOWN, TokenKind.CONTROL, TokenKind.LITERAL)
+        hidden = {t.id for t in kept_out if t.id < len(kinds) and kinds[t.id] not in inert}
+        key = frozenset(hidden | {t.id for t in kept_out if t.normalized})
+        compiled = self._programs.get(key)
+        if compiled is None:
+            compiled = self._build_program(specials, hidden)
+            self._programs = dict([*self._programs.items(), (key, compiled)][-_KEPT_PROGRAMS:])
+        return compiled
+
+    def _build_program(self, specials: frozenset[int], hidden: set[int]) -> _Compiled:
+        definition = self.definition
+        model, reach = build_model(definition.model, self.tokens, hidden)
+        pipeline = build_pipeline(definition, specials)
+        one_piece = not splits_text(definition)
+        by_character = not (isinstance(definition.model, BPE) and definition.model.byte_level)
+        # A chunk is a whole piece to the model, so the model must not care where a piece ends.
+        cuts_inside = reach is not None and one_piece and by_character and not model.ends_used
+        model_rules = reach.rules() if reach is not None and cuts_inside else []
+        rules = segment_rules(definition, model_rules, pipeline.edges_used)
+        program = Program(
+            pipeline,
+            model,
+            build_cuts(rules),
+            None if reach is None else reach.fragmenter(),
+            width=2 if self.id_count <= 1 << 16 else 4,
+            carries_score=one_piece and isinstance(definition.model, Unigram),
+            end_matters=_end_matters(definition),
+        )
+        return _Compiled(program, rules)
+
+
+def _end_matters(definition: Definition) -> bytes:
+    """By a segment's last byte: whether being last can change the ids of its last chunk."""
+    if definition.normalizers or any(token.normalized for token in definition.added_tokens):
+        return b"\1" * 256
+    table = bytearray(128)
+    end_sensitive(definition).paint(table, 1)
+    return bytes(table) + b"\1" * 128
+
+
+def _count_ids(definition: Definition) -> int:
+    """One more than the highest id."""
+    template = definition.template
+    slots = [slot.content for slot in template.single + template.pair]
+    ids = [token.id for token in definition.added_tokens] + [s for s in slots if isinstance(s, int)]
+    if min(ids, default=0) < 0:
+        raise DefinitionError(f"an added token or the template has the id {min(ids)}")
+    count = max(len(definition.model.vocabulary), max(ids, default=-1) + 1)
+    if count > limits.MAX_IDS:
+        raise LimitError(f"a token has the id {count - 1:,}; ids must be below {limits.MAX_IDS:,}")
+    return count

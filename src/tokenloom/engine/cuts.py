@@ -1,0 +1,70 @@
+"""Derives a definition's cut rules, and packs the best of them for the scanner."""
+
+from collections.abc import Sequence
+
+from tokenloom.definition import ByteAlphabet, Definition, Metaspace, PrefixSpace
+from tokenloom.engine import added, normalizers
+from tokenloom.engine.rules import Rule
+from tokenloom.engine.splitting import normalized_tokens, split_rules
+from tokenloom.kernels.charsets import EVERYTHING, CharSet
+from tokenloom.kernels.scan import Cuts
+
+_RULES = 8
+_KINDS = 31  # and one more for the edge of the text
+_PLANE = 0x10000
+_ASTRAL = CharSet.from_ranges([(_PLANE, 0x10FFFF)])
+
+
+def splits_text(definition: Definition) -> bool:
+    """Whether a segment can become more than one piece."""
+    return not all(
+        isinstance(step, PrefixSpace | ByteAlphabet)
+        or (isinstance(step, Metaspace) and not step.split)
+        for step in definition.splitters
+    )
+
+
+def segment_rules(definition: Definition, model_rules: list[Rule], edges_used: int) -> list[Rule]:
+    """The rules that are safe on a raw segment, best first."""
+    rules = split_rules(definition.splitters, model_rules)
+    rules = added.pull_back(normalized_tokens(definition), rules, edges_used=edges_used)
+    for step in reversed(definition.normalizers):
+        rules = normalizers.pull_back(step, rules)
+    return rules
+
+
+def build_cuts(rules: Sequence[Rule]) -> Cuts:
+    """Take rules in order, for as long as the scanner has bits and kinds for them."""
+    chosen: list[list[CharSet | None]] = []
+    kinds = [EVERYTHING]
+    for rule in rules:
+        places = [_whole_planes(s) for s in (rule.earlier, rule.before, rule.after, rule.then)]
+        refined = kinds
+        for members in places:
+            if members is not None:
+                refined = [part for k in refined for part in (k & members, k - members) if part]
+        useful = all(members is None or members for members in places) and places not in chosen
+        if useful and len(refined) <= _KINDS and len(chosen) < _RULES:
+            chosen.append(places)
+            kinds = refined
+    kind_of = bytearray(_PLANE + 1)
+    for number, kind in enumerate(kinds, 1):
+        kind.paint(kind_of, number)
+    samples = [None, *(kind.first() for kind in kinds)]
+    tables = [
+        bytes(
+            sum(_admits(rule[place], code) << bit for bit, rule in enumerate(chosen))
+            for code in samples
+        )
+        for place in range(4)
+    ]
+    return Cuts(bytes(kind_of), tables)
+
+
+def _whole_planes(members: CharSet | None) -> CharSet | None:
+    """The scanner has one kind for all astral characters, so a set keeps all of them or none."""
+    return members if members is None or not _ASTRAL - members else members - _ASTRAL
+
+
+def _admits(members: CharSet | None, code: int | None) -> bool:
+    return members is None or (code is not None and code in members)

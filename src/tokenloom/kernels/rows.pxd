@@ -1,0 +1,36 @@
+from libc.stdint cimport int64_t
+
+from tokenloom.kernels.base cimport Buffer, u32
+from tokenloom.kernels.encoder cimport Encoder
+from tokenloom.kernels.source cimport Source
+
+cdef enum:
+    SHARE = 0x40000  # units of text that a thread takes at a time
+
+ctypedef const int64_t* Offsets
+ctypedef Py_buffer* View
+
+# A text, or a stretch of a long one. The one with TEXT_START opens a row.
+ctypedef struct Job:
+    Source source
+    size_t id_count
+    u32 flags
+ctypedef Job* Jobs
+
+
+cdef class Ids:
+    cdef Buffer buffer
+    cdef readonly size_t width
+
+
+cdef class Rows:
+    cdef Encoder encoder
+    cdef Buffer jobs
+    cdef list held  # what the jobs point into
+    cdef u32 flags
+    cdef size_t limit, count
+    cdef readonly size_t size  # in bytes of UTF-8, roughly
+    cdef bint divides
+
+    cdef int add(self, Source source) except -1
+    cdef int fail(self, size_t job, int status, object work) except -1

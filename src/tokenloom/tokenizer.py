@@ -1,0 +1,269 @@
+"""The public object. Each feature beyond encoding lives in a module that loads on first use."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cached_property
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, Literal
+
+from tokenloom.batch import Batch, Texts, encode_rows
+from tokenloom.chunking import Budget, Chunk, chunks, truncate
+from tokenloom.definition import AddedToken, Definition
+from tokenloom.engine.assembly import Engine
+from tokenloom.engine.pieces import PieceNames
+from tokenloom.kernels.core import Core
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from tokenloom.analysis import Encoding
+    from tokenloom.chat import Chat, ChatEncoder
+    from tokenloom.streaming import StreamDecoder
+
+Specials = bool | Collection[str]
+Side = Literal["left", "right"]
+
+
+class Tokenizer(Core):
+    """Text to ids and back, by one `Definition`.
+
+    A tokenizer never changes once built. It can be shared by threads, pickled, and used after
+    `fork`. `encode`, `count`, `decode` and `decode_bytes` are inherited, compiled.
+    """
+
+    engine: Engine
+
+    def __init__(self, definition: Definition) -> None:
+        super().__init__(Engine(definition))
+
+    def __reduce__(self) -> tuple[type[Tokenizer], tuple[Definition]]:
+        return type(self), (self.definition,)
+
+    def __repr__(self) -> str:
+        return f"<Tokenizer: {type(self.definition.model).__name__}, {self.vocab_size:,} ids>"
+
+    @property
+    def definition(self) -> Definition:
+        return self.engine.definition
+
+    @property
+    def vocab_size(self) -> int:
+        """One more than the highest id, added tokens included."""
+        return self.engine.id_count
+
+    @property
+    def special_tokens(self) -> Mapping[str, int]:
+        return MappingProxyType(self.engine.special_ids)
+
+    @property
+    def roles(self) -> Mapping[str, int]:
+        """The ids that the vocabulary names as bos, eos, unk, pad, sep, cls or mask."""
+        return dict(self.definition.roles)
+
+    @cached_property
+    def _names(self) -> PieceNames:
+        return PieceNames(self.definition, self.engine.tokens)
+
+    def token_to_id(self, piece: str | bytes) -> int | None:
+        """The id of a piece as `pieces` spells it, or of a token's raw bytes. None if it has none."""
+        return self._names.find(piece)
+
+    def id_to_token(self, token_id: int) -> str:
+        """The piece of an id. A byte-level token is spelled in GPT-2's alphabet, as in "Ġthe"."""
+        return self._names[token_id]
+
+    def pieces(
+        self,
+        text: str | bytes,
+        *,
+        add_special_tokens: bool = True,
+        parse_special_tokens: Specials = False,
+    ) -> list[str]:
+        """The piece of each id that `encode` gives."""
+        ids = self.encode(
+            text, add_special_tokens=add_special_tokens, parse_special_tokens=parse_special_tokens
+        )
+        return list(map(self._names.__getitem__, ids))
+
+    def encode_batch(
+        self,
+        texts: Texts,
+        *,
+        add_special_tokens: bool = True,
+        parse_special_tokens: Specials = False,
+        threads: int | None = None,
+    ) -> Batch:
+        """Encode an iterable of texts, or an Arrow string array, without the GIL.
+
+        By default it uses every core that the process may run on. The ids never depend on that.
+        """
+        encoder = self.engine.encoder(parse_special_tokens)
+        return encode_rows(
+            encoder, self.vocab_size, texts, with_template=add_special_tokens, threads=threads
+        )
+
+    def decode_batch(
+        self, rows: Iterable[Iterable[int]], *, skip_special_tokens: Specials = False
+    ) -> list[str]:
+        """The text of each row of a `Batch`, a two-dimensional array or a list of lists."""
+        return self.engine.decoder.decode_batch(rows, skip_special_tokens)
+
+    def analyze(
+        self,
+        text: str | Sequence[str],
+        pair: str | Sequence[str] | None = None,
+        *,
+        add_special_tokens: bool = True,
+        parse_special_tokens: Specials = False,
+        offsets: Literal["characters", "bytes"] = "characters",
+    ) -> Encoding:
+        """Ids with their pieces, offsets into the text, word ids and type ids.
+
+        A list of strings is a text that is already split into words.
+        """
+        from tokenloom.analysis import analyze
+
+        return analyze(
+            self,
+            text,
+            pair,
+            add_special_tokens=add_special_tokens,
+            parse_special_tokens=parse_special_tokens,
+            offsets=offsets,
+        )
+
+    def model_inputs(
+        self,
+        texts: Texts,
+        pairs: Texts | None = None,
+        *,
+        max_length: int | None = None,
+        truncation: Literal["longest_first", "only_first", "only_second"] = "longest_first",
+        truncation_side: Side = "right",
+        padding: Literal["longest", "max_length"] = "longest",
+        padding_side: Side = "right",
+        pad_to_multiple_of: int | None = None,
+        pad_id: int | None = None,
+        overflow: bool = False,
+        stride: int = 0,
+        offsets: bool = False,
+        special_tokens_mask: bool = False,
+        add_special_tokens: bool = True,
+        parse_special_tokens: Specials = False,
+        threads: int | None = None,
+    ) -> dict[str, NDArray[np.int64]]:
+        """Padded int64 arrays for a model, under the names that transformers gives them.
+
+        Rows are cut only if `max_length` is given. With `overflow`, what is cut off becomes
+        further rows, each repeating `stride` tokens.
+        """
+        from tokenloom.inputs import model_inputs
+
+        options = {name: value for name, value in locals().items() if name not in _NOT_OPTIONS}
+        return model_inputs(self, texts, pairs, **options)
+
+    def truncate(self, text: str, max_tokens: int, *, add_special_tokens: bool = True) -> str:
+        """A start of `text`, as long as will go, for which `count` is at most `max_tokens`."""
+        return truncate(Budget(self.engine.encoder(False), max_tokens, add_special_tokens), text)
+
+    def chunk(
+        self, text: str, max_tokens: int, *, overlap: int = 0, add_special_tokens: bool = True
+    ) -> list[Chunk]:
+        """Slices that cover `text`, each of at most `max_tokens` when encoded on its own.
+
+        A slice ends at a paragraph if it can, else at a sentence, a line or a word. It starts
+        with up to `overlap` tokens of the slice before it.
+        """
+        budget = Budget(self.engine.encoder(False), max_tokens, add_special_tokens)
+        return list(chunks(budget, text, overlap))
+
+    def encode_chat(
+        self,
+        messages: Sequence[Mapping[str, Any]],
+        *,
+        add_generation_prompt: bool = False,
+        tools: Sequence[Any] | None = None,
+        continue_final_message: bool = False,
+        template: str | None = None,
+        **variables: Any,
+    ) -> Chat:
+        """The ids of a conversation, laid out by the model's chat template or by `template`.
+
+        Text in a message, a tool's result or a tool's description never becomes a control token.
+        """
+        return self._chat.encode(
+            messages,
+            add_generation_prompt=add_generation_prompt,
+            tools=tools,
+            continue_final_message=continue_final_message,
+            template=template,
+            variables=variables,
+        )
+
+    @cached_property
+    def _chat(self) -> ChatEncoder:
+        from tokenloom.chat import ChatEncoder
+
+        return ChatEncoder(self.engine)
+
+    def stream_decoder(
+        self,
+        prompt_ids: Iterable[int] = (),
+        *,
+        skip_special_tokens: Specials = False,
+        stop: Collection[str] = (),
+    ) -> StreamDecoder:
+        """A decoder for ids that come one at a time, after `prompt_ids`."""
+        from tokenloom.streaming import StreamDecoder
+
+        return StreamDecoder(
+            self.engine.decoder, prompt_ids, skip_special_tokens=skip_special_tokens, stop=stop
+        )
+
+    def sample(
+        self,
+        text: str | bytes,
+        *,
+        dropout: float | None = None,
+        alpha: float | None = None,
+        nbest: int | None = None,
+        seed: int | None = None,
+        add_special_tokens: bool = True,
+        parse_special_tokens: Specials = False,
+    ) -> list[int]:
+        """A random encoding, for training: BPE with `dropout`, or Unigram smoothed by `alpha`."""
+        from tokenloom.sampling import sample
+
+        options = {name: value for name, value in locals().items() if name not in _NOT_OPTIONS}
+        return sample(self, text, **options)
+
+    def nbest(
+        self, text: str | bytes, n: int, *, add_special_tokens: bool = True
+    ) -> list[list[int]]:
+        """Unigram's `n` likeliest encodings, best first."""
+        from tokenloom.sampling import nbest
+
+        return nbest(self, text, n, add_special_tokens=add_special_tokens)
+
+    def with_tokens(
+        self, tokens: Iterable[str | AddedToken], *, special: bool = False
+    ) -> Tokenizer:
+        """A new tokenizer with these added tokens, at the ids that tokenizers would give them."""
+        from tokenloom.editing import with_tokens
+
+        return with_tokens(self, tokens, special=special)
+
+    def save(self, path: str | os.PathLike[str], *, lossy: bool = False) -> None:
+        """Write a .loom, .json, .model or .tiktoken file, whole or not at all.
+
+        A format that would change ids is refused, with the reason, unless `lossy` is True.
+        """
+        from tokenloom.saving import save
+
+        save(self.definition, path, lossy=lossy)
+
+
+_NOT_OPTIONS = frozenset(["self", "text", "texts", "pairs", "sample", "model_inputs"])

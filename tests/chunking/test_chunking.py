@@ -1,0 +1,89 @@
+import itertools
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import hub_file, long_text, texts
+
+import tokenloom
+from tokenloom import ArgumentError
+
+MODELS = [
+    ("openai-community/gpt2", "tokenizer.json"),
+    ("google-bert/bert-base-uncased", "tokenizer.json"),
+    ("google-t5/t5-small", "spiece.model"),
+]
+SENTENCE = "The weaver threads the loom by hand. "
+
+
+@pytest.fixture(scope="module", params=MODELS, ids=lambda model: model[0])
+def tok(request):
+    return tokenloom.load(hub_file(*request.param))
+
+
+def check(tok, text, max_tokens, overlap=0):
+    chunks = tok.chunk(text, max_tokens, overlap=overlap)
+    for chunk in chunks:
+        assert chunk.text == text[chunk.start : chunk.end]
+        assert chunk.token_count == len(tok.encode(chunk.text)) <= max_tokens
+    for before, after in itertools.pairwise(chunks):
+        assert before.start < after.start <= before.end < after.end
+        assert tok.count(text[after.start : before.end], add_special_tokens=False) <= overlap
+    assert not text or (chunks[0].start, chunks[-1].end) == (0, len(text))
+    assert overlap or "".join(chunk.text for chunk in chunks) == text
+    return chunks
+
+
+@given(texts(120), st.integers(24, 40), st.sampled_from([0, 0, 3, 20]))
+def test_chunks_fit_and_cover_the_text(tok, text, max_tokens, overlap):
+    check(tok, text, max_tokens, overlap)
+
+
+@given(texts(120), st.integers(2, 40))
+def test_a_truncated_text_is_a_prefix_that_fits(tok, text, max_tokens):
+    kept = tok.truncate(text, max_tokens)
+    assert text.startswith(kept)
+    assert tok.count(kept) <= max_tokens
+    assert kept == text or tok.count(text) > max_tokens
+
+
+@pytest.mark.parametrize(
+    "text", [SENTENCE * 500, long_text(20_000), "中文" * 9000 + "字 " * 900], ids=len
+)
+def test_truncating_uses_the_budget(tok, text):
+    assert 296 <= tok.count(tok.truncate(text, 300)) <= 300
+
+
+def test_paragraphs_come_before_sentences_and_sentences_before_words(tok):
+    paragraph = SENTENCE * 2 + "\n\n"
+    assert {c.text for c in check(tok, paragraph * 9, tok.count(paragraph) + 14)} == {paragraph}
+    assert {c.text for c in check(tok, SENTENCE * 9, tok.count(SENTENCE) + 5)} == {SENTENCE}
+    assert all(c.text.endswith(" ") for c in check(tok, "threading looms " * 50, 9))
+
+
+def test_an_overlap_repeats_whole_words(tok):
+    chunks = check(tok, "one two three four five " * 40, 20, overlap=6)
+    for before, after in itertools.pairwise(chunks):
+        assert 3 <= len(after.text[: before.end - after.start].split()) <= 6
+
+
+@pytest.mark.parametrize("unit", ["e\u0301", "👩\u200d💻", "👍🏽"])
+def test_a_character_stays_with_what_is_joined_to_it(tok, unit):
+    assert all(chunk.start % len(unit) == 0 for chunk in check(tok, unit * 200, 21))
+    assert len(tok.truncate(unit * 200, 21)) % len(unit) == 0
+
+
+def test_text_with_no_place_to_cut(tok):
+    check(tok, "a" * 100_000, 64)
+
+
+def test_impossible_budgets():
+    bert = tokenloom.load(hub_file(*MODELS[1]))
+    with pytest.raises(ArgumentError, match="add_special_tokens=False"):
+        bert.truncate("text", 1)
+    with pytest.raises(ArgumentError, match="must be over 2"):
+        bert.chunk("text", 2)
+    with pytest.raises(ArgumentError, match="from 0 to 7, not 8"):
+        bert.chunk("text", 10, overlap=8)
+    with pytest.raises(ArgumentError, match="character at 2"):
+        tokenloom.load(hub_file(*MODELS[0])).chunk("a 𓀀", 2)
