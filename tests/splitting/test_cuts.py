@@ -6,9 +6,9 @@ from itertools import pairwise, product
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-
 from support import splitting
 from support.splitting import PUBLISHED, pieces, pipeline_of
+
 from tokenloom import definition as d
 from tokenloom.engine.rules import Rule
 from tokenloom.engine.splitting import end_sensitive, keep_spaces_leading, split_rules

@@ -7,10 +7,10 @@ import regex
 import tiktoken
 from hypothesis import given
 from hypothesis import strategies as st
-
 from support import splitting
 from support.splitting import PUBLISHED, matches_of, origin_of, pieces, pipeline_of
 from support.texts import ATOMS, TRICKY, long_text
+
 from tokenloom import limits
 from tokenloom.definition import Regex, Split
 from tokenloom.engine.patterns import compile_pattern, pattern_reach, search_for

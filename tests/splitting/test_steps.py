@@ -5,11 +5,11 @@ import random
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from tokenizers import Tokenizer, models, normalizers
-
 from support import splitting
 from support.splitting import PUBLISHED, matches_of, origin_of, pieces, pipeline_of
 from support.texts import TRICKY
+from tokenizers import Tokenizer, models, normalizers
+
 from tokenloom import definition as d
 from tokenloom.errors import DefinitionError, LimitError
 

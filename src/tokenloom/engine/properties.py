@@ -4,7 +4,7 @@ tools/build_properties.py writes the data: lines of `name offset size`, a NUL, t
 """
 
 import os
-from functools import cache
+from functools import cache, lru_cache
 from itertools import count, takewhile
 
 from tokenloom.errors import UnsupportedError
@@ -28,6 +28,7 @@ def _entry(name: str) -> bytes | None:
     return body[offset : offset + size]
 
 
+@lru_cache(256)
 def property_set(name: str) -> CharSet:
     r"""A general category, script or binary property of Unicode 16, such as "Lu" or "Han".
 

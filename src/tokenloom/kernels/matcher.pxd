@@ -21,6 +21,8 @@ ctypedef struct Tables:
     u32 states
 ctypedef const Tables* TablesRef
 
+ctypedef size_t* Cursor
+
 # One attempt at a match.
 ctypedef struct Scan:
     size_t at
@@ -31,5 +33,5 @@ ctypedef Scan* ScanRef
 
 cdef class Matcher:
     # Append a Span, counted from `text`, for each match from left to right. Without `at_end`,
-    # a barrier follows the text (docs/architecture.md).
+    # a barrier follows the text (docs/architecture.md). An empty text has no match.
     cdef Status find_all(self, Text text, size_t size, bint at_end, Buffer* spans, StepRun* run) noexcept nogil

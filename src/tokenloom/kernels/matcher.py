@@ -27,6 +27,7 @@ from cython.cimports.tokenloom.kernels.matcher import (
     FREE_OVERRUN,
     NO_MATCH,
     TABLED_CHARS,
+    Cursor,
     Scan,
     ScanRef,
     Tables,
@@ -87,7 +88,7 @@ class TableMatcher(Matcher):
     tables: Tables
     owned: object
 
-    def __init__(self, classes: list[object], moves: list[list[int]], accepts: list[int]) -> None:
+    def __init__(self, classes: list[CharSet], moves: list[list[int]], accepts: list[int]) -> None:
         width: u32 = len(classes) + 2
         tabled: bytearray = bytearray(TABLED_CHARS)
         later = sorted(_paint_classes(classes, tabled))
@@ -114,7 +115,7 @@ class TableMatcher(Matcher):
         tables: TablesRef = address(self.tables)
         visited: U8s = cython.NULL
         overrun: size_t = 0  # How far a scan has run in vain.
-        last_end: size_t = NO_MATCH
+        last_end: size_t = NO_MATCH if size else 0
         start: size_t = 0
         scan = cython.declare(Scan)
         # Nothing starts at the very end after a match: it would be empty, and touch that match.
@@ -136,7 +137,7 @@ class TableMatcher(Matcher):
             if scan.end != NO_MATCH and scan.end > start:
                 start = scan.end
             else:
-                start += char_size(text[start])
+                start = _next_start(tables, text, size, start + char_size(text[start]))
             if rarely(scan.at > start + FREE_OVERRUN):
                 overrun = max(overrun, scan.at)
                 if not visited:
@@ -149,12 +150,12 @@ class TableMatcher(Matcher):
 
 
 @cython.cfunc
-def _paint_classes(classes: list[object], tabled: U8s) -> list[tuple[int, int]]:
+def _paint_classes(classes: list[CharSet], tabled: U8s) -> list[tuple[int, int]]:
     """Return the start and the class of each run that reaches past the table."""
     later = []
     members: CharSet
     i: size_t
-    for symbol, members in enumerate(classes):  # type: ignore[assignment]
+    for symbol, members in enumerate(classes):
         for i in range(0, members.edge_count, 2):
             first: u32 = min(members.edges[i], TABLED_CHARS)
             memset(tabled + first, symbol, min(members.edges[i + 1], TABLED_CHARS) - first)
@@ -184,26 +185,48 @@ def _class_of(tables: TablesRef, code: u32) -> size_t:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
+def _read_class(tables: TablesRef, text: Text, at: Cursor) -> size_t:
+    """Each size has its own branch, so that the next read need not wait for this one."""
+    character: Text = text + at[0]
+    if character[0] < 0x80:
+        at[0] += 1
+        return tables.classes[character[0]]
+    if character[0] < 0xE0:
+        at[0] += 2
+        return tables.classes[read_char(character)]
+    if character[0] < 0xF0:
+        at[0] += 3
+        return tables.classes[read_char(character)]
+    at[0] += 4
+    return _class_of(tables, read_char(character))
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _next_start(tables: TablesRef, text: Text, size: size_t, at: size_t) -> size_t:
+    """Pass the characters that no match can start with."""
+    while at < size:
+        here: size_t = at
+        entry: size_t = tables.width + _read_class(tables, text, address(at))
+        if tables.moves[entry] | tables.accepts[entry]:
+            return here
+    return at
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
 def _advance(tables: TablesRef, text: Text, limit: size_t, scan: ScanRef) -> cython.void:
     """Read on until the scan is dead or at `limit`."""
     at: size_t = scan.at
     state: size_t = scan.state
     end: size_t = scan.end
     while at < limit and state:
-        lead: u32 = text[at]
         here: size_t = at
-        if lead < 0x80:
-            state += tables.classes[lead]
-            at += 1
-        elif lead < 0xE0:
-            state += tables.classes[read_char(text + at)]
-            at += 2
-        elif lead < 0xF0:
-            state += tables.classes[read_char(text + at)]
-            at += 3
-        else:
-            state += _class_of(tables, read_char(text + at))
-            at += 4
+        state += _read_class(tables, text, address(at))
         end = here if tables.accepts[state] else end
         state = tables.moves[state]
     scan.at, scan.state, scan.end = at, state, end

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import cython
 from cython import address, cast, size_t, sizeof
+from cython.cimports.cpython.bytes import PyBytes_FromStringAndSize
 from cython.cimports.libc.string import memcpy, memset
 from cython.cimports.tokenloom.kernels.added import AddedTokens
 from cython.cimports.tokenloom.kernels.base import (
@@ -164,7 +165,7 @@ class Pipeline:
     def _split_added(self, view: View, edges: u32, run: PipelineRunRef) -> Status:
         found: BufferRef = address(_level(run, ADDED_LEVEL).text)
         found.size = 0
-        status: Status = self.added.split(view.text, view.size, found)
+        status: Status = cast(AddedTokens, self.added).split(view.text, view.size, found)
         i: size_t
         for i in range(found.size // sizeof(Piece)):
             if status != OK:
@@ -185,7 +186,7 @@ def _pack(action: u32, kernel: object) -> bytes:
     if not isinstance(kernel, Rewriter if action >= REWRITE else Matcher):
         raise TypeError(f"action {action} cannot run {kernel!r}")
     stage: Stage = Stage(cast(cython.p_void, kernel), action)
-    return cast(cython.p_char, address(stage))[: sizeof(Stage)]
+    return PyBytes_FromStringAndSize(cast(cython.p_char, address(stage)), sizeof(Stage))
 
 
 @cython.cfunc

@@ -13,8 +13,9 @@ from cython.cimports.tokenloom.kernels.base import (
     U8s,
     reserve,
     u32,
+    u64,
 )
-from cython.cimports.tokenloom.kernels.cpu import store32
+from cython.cimports.tokenloom.kernels.cpu import load64, lowest_bit, store32, store64
 from cython.cimports.tokenloom.kernels.step import Rewriter, StepRunRef, StrandRef
 from cython.cimports.tokenloom.kernels.utf8 import read_char
 
@@ -38,7 +39,7 @@ class Spacer(Rewriter):
     @cython.nogil
     @cython.exceptval(check=False)
     def _prepends(self, text: Text, size: size_t, edges: u32) -> cython.bint:
-        wanted: cython.bint = edges & self.edges_used and size
+        wanted: cython.bint = (edges & self.edges_used) != 0 and size > 0
         return wanted and text[0] != 0x20 and read_char(text) != self.code
 
     @cython.cfunc
@@ -61,11 +62,20 @@ class Spacer(Rewriter):
         written: U8s = out.text.data + out.text.size
         store32(written, spelling)
         count: size_t = prefix
-        i: size_t
-        for i in range(size):
-            byte: u32 = text[i]
-            store32(written + count, spelling if byte == 0x20 else byte)
-            count += width if byte == 0x20 else 1
+        i: size_t = 0
+        while True:
+            # Copy eight bytes, and keep those before the first space.
+            word: u64 = load64(text + i)
+            store64(written + count, word)
+            plain: size_t = min(_bytes_before_space(word), size - i)
+            count += plain
+            i += plain
+            if i == size:
+                break
+            if plain < 8:
+                store32(written + count, spelling)
+                count += width
+                i += 1
         out.text.size += count
         if not run.tracks_origins:
             return OK
@@ -78,3 +88,14 @@ class Spacer(Rewriter):
                 spans[0] = origins[i]
                 spans += 1
         return OK
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _bytes_before_space(word: u64) -> size_t:
+    ones: u64 = ~cast(u64, 0) // 255
+    others: u64 = word ^ ones * 0x20
+    spaces: u64 = (others - ones) & ~others & ones * 0x80
+    return lowest_bit(spaces) >> 3 if spaces else 8

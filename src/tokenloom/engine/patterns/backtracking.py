@@ -34,7 +34,8 @@ class Backtracker:
         self._like_python = like_python
 
     def __call__(self, data: bytes) -> bytes:
-        text = data.decode()
+        if not (text := data.decode()):
+            return b""
         seconds = limits.PATTERN_SECONDS + limits.PATTERN_SECONDS_PER_MB * len(data) / 1e6
         offsets = array("I")
         characters = size = 0

@@ -68,7 +68,7 @@ class CharacterReader:
         if letter in "dDsSwWhH":
             return dialects.shorthand(letter, self.dialect, in_class=in_class)
         if letter in "pP":
-            return self._property(negated=letter == "P")
+            return self._property(negated=letter == "P", in_class=in_class)
         if letter in "xuU" or (letter in "01234567" and self.dialect != "fancy"):
             return self._code_point(letter)
         if letter in _CONTROLS or letter == "b":
@@ -78,7 +78,7 @@ class CharacterReader:
             raise self.unsupported(f"\\{letter}")
         return letter
 
-    def _property(self, *, negated: bool) -> CharSet:
+    def _property(self, *, negated: bool, in_class: bool) -> CharSet:
         if self.take("{"):
             name = self.until("}")
         elif self.dialect == "oniguruma":
@@ -88,8 +88,9 @@ class CharacterReader:
         members = dialects.named_property(name.removeprefix("^"), self.dialect)
         if "i" in self.flags and self.dialect == "fancy":
             members = dialects.in_any_case(members, self.dialect)
-        elif "i" in self.flags and self.dialect == "python" and members <= property_set("LC"):
-            members = property_set("LC")
+        elif "i" in self.flags and self.dialect == "python" and not in_class:
+            cased = property_set("LC")
+            members = cased if members <= cased else members
         return ~members if negated != name.startswith("^") else members
 
     def _code_point(self, letter: str) -> str:

@@ -1,6 +1,6 @@
 """What each dialect means by a named class, by an anchor and by ignoring case."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from tokenloom.definition import Dialect
 from tokenloom.engine.patterns.tree import Edge, Look, Node, Repeat, choice, sequence
@@ -13,6 +13,7 @@ START, END = Edge(end=False), Edge(end=True)
 _POSIX = "alnum alpha ascii blank cntrl digit graph lower print punct space upper word xdigit"
 
 
+@cache
 def shorthand(letter: str, dialect: Dialect, *, in_class: bool) -> CharSet:
     r"""`\d`, `\s`, `\w`, `\h` and their capitals."""
     blank_or_hex = "blank" if dialect == "python" else "xdigit"
@@ -92,6 +93,7 @@ def _letter_by_letter(text: str, dialect: Dialect) -> list[Node]:
     return [in_any_case(CharSet.of(character), dialect) for character in text]
 
 
+@lru_cache(256)
 def class_in_any_case(members: CharSet) -> Node:
     """In Oniguruma, a class that ignores case and holds "ß" also matches "ss"."""
     folded = [text for character, text in case_expansions().items() if character in members]

@@ -1,7 +1,5 @@
 """Read a pattern into a tree, as its own dialect would."""
 
-from itertools import groupby
-
 from tokenloom import limits
 from tokenloom.definition import Pattern, Regex
 from tokenloom.engine.patterns import dialects
@@ -54,14 +52,16 @@ class _Parser(CharacterReader):
 
     def _sequence(self) -> Node:
         items: list[Node] = []
+        text = ""  # Literal text stays together, since ignoring case can join its characters.
         while self._skip_comments() and not self.sees("|", ")"):
-            # Literal text stays together, since ignoring case can join its characters.
-            atoms = [self._repeated(self._atom())]
-            while isinstance(atoms[-1], str) and self._skip_comments() and not self.sees(*"|()"):
-                atoms.append(self._repeated(self._atom()))
-            for literal, run in groupby(atoms, lambda atom: isinstance(atom, str)):
-                items += self._text("".join(map(str, run))) if literal else map(self._node, run)
-        return sequence(*items)
+            flags = self.flags
+            atom = self._repeated(self._atom())
+            if isinstance(atom, str):
+                text += atom
+            else:
+                items += [*self._text(text, flags), atom]
+                text = ""
+        return sequence(*items, *self._text(text, self.flags))
 
     def _skip_comments(self) -> bool:
         """Return whether anything is left."""
@@ -71,13 +71,13 @@ class _Parser(CharacterReader):
             elif "x" not in self.flags or not self.take_like(r"[ \t\r\n]+|#.*"):
                 return self.at < len(self.source)
 
-    def _text(self, text: str) -> list[Node]:
-        if "i" in self.flags:
+    def _text(self, text: str, flags: frozenset[str]) -> list[Node]:
+        if "i" in flags:
             return dialects.text_in_any_case(text, self.dialect)
         return list(map(CharSet.of, text))
 
     def _node(self, atom: Node | str) -> Node:
-        return sequence(*self._text(atom)) if isinstance(atom, str) else atom
+        return sequence(*self._text(atom, self.flags)) if isinstance(atom, str) else atom
 
     def _repeated(self, atom: Node | str) -> Node | str:
         depth = self.depth

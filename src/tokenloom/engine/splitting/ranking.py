@@ -18,7 +18,7 @@ def read_rows(self, path: str, limit=10) -> list[Row]:
     # Skip the header if there is one.
     with open(path) as file:
         for row_id in self.index.get_keys(file, "utf-8")[1:]:
-            total[row_id] += parseRow(self.rows[0], maxWidth - 2 * x1)
+            total[row_id] += parseRow(self.rows[0], maxWidth - 2 * x1, urlEncode, perLine)
     return {"user_name": getName(a.b), 'url': "https://host/docs/page.html"}
 }
 \tif (!node->isLeaf()) count++;
@@ -27,6 +27,8 @@ _POSITIONS: dict[str, int] = {}
 for _at, _character in enumerate(_SAMPLE):
     _POSITIONS[_character] = _POSITIONS.get(_character, 0) | 1 << _at
 SAMPLE_SIZE = len(_SAMPLE)
+# A cut between a space and a word gains nothing: see `keep_spaces_leading`.
+_WORTH_CUTTING = (1 << SAMPLE_SIZE) - 1 & ~(_POSITIONS[" "] << 1 & ~_POSITIONS[" "])
 
 
 def positions(members: CharSet) -> int:
@@ -40,7 +42,7 @@ def sample_cuts(
 ) -> int:
     """A bit for each position of the sample where a rule with these sets holds, more or less."""
     before, after, earlier, then = [-1 if members is None else where(members) for members in sets]
-    return earlier << 2 & before << 1 & after & then >> 1 & (1 << SAMPLE_SIZE) - 1
+    return earlier << 2 & before << 1 & after & then >> 1 & _WORTH_CUTTING
 
 
 def greedy_cover(covers: dict[Item, int], worth: Callable[[int], int], most: int) -> list[Item]:
