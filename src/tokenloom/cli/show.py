@@ -73,7 +73,8 @@ def show(
 
 def _cells(tokenizer: Tokenizer, ids: list[int]) -> Iterator[Cell]:
     token_bytes = tokenizer.stream_decoder().token_bytes
-    spelled, group = b"", []
+    spelled = b""
+    group: list[int] = []
     for token_id in ids:
         token = token_bytes(token_id) or tokenizer.id_to_token(token_id).encode()
         if group and not (token and 0x80 <= token[0] < 0xC0):

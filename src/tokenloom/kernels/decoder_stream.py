@@ -44,6 +44,8 @@ class Stream:
         decoder.begin(address(self.cursor), skip, True)
         self.decoder = decoder
         self.holds_all = holds_all
+        self.sent = self.position = 0
+        self._sifts = False
 
     def __dealloc__(self) -> None:
         release(address(self.ids))

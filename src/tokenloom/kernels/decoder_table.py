@@ -37,8 +37,8 @@ from tokenloom.errors import InvalidTokenError, LimitError
 MARK = b"\xff"
 
 # The alphabet's characters take one or two bytes of UTF-8, and are all below U+0200.
-SPELLING = cython.declare(u32[256])  # type: ignore[misc]
-BYTE_OF = cython.declare(u32[0x200])  # type: ignore[misc]
+SPELLING = cython.declare(u32[256])
+BYTE_OF = cython.declare(u32[0x200])
 NOT_A_BYTE = cython.declare(u32, 0x100)
 SPELLING = [int.from_bytes(character.encode(), "little") for character in BYTE_ALPHABET]
 BYTE_OF = [BYTE_ALPHABET.find(chr(code)) % (NOT_A_BYTE + 1) for code in range(0x200)]
@@ -141,7 +141,8 @@ class Surfaces:
         if not 0 <= token < self.count or is_gap(self.entries + cast(u32, token)):
             raise InvalidTokenError(token)
         entry: Entries = self.entries + cast(u32, token)
-        return cast(cython.p_char, surface_text(entry, address(self.arena)))[: surface_size(entry)]
+        text: Text = surface_text(entry, address(self.arena))
+        return text[: surface_size(entry)]
 
     @cython.cfunc
     @cython.exceptval(-1, check=False)

@@ -1,4 +1,4 @@
-"""Lines for the command line, with no Python object for each: text in, and decimal ids both ways."""
+"""Finds lines, and reads and writes lines of decimal ids, with no Python object for each."""
 
 from typing import NamedTuple
 
@@ -44,8 +44,8 @@ def find_lines(data: bytes) -> tuple[memoryview, memoryview]:
             found: Text = cast(Text, memchr(text + start, ord("\n"), size - start))
             feed: u64 = found - text if found else size
             end: u64 = feed - (start < feed < size and text[feed - 1] == ord("\r"))
-            _push(address(starts), address(start), 8)
-            _push(address(ends), address(end), 8)
+            _push(address(starts), start, 8)
+            _push(address(ends), end, 8)
             start = feed + 1
         return _view(starts).cast("q"), _view(ends).cast("q")
     finally:
@@ -63,7 +63,7 @@ def parse_id_lines(data: bytes) -> IdRows | None:
     ended: bytes = data if data.endswith(b"\n") else data + b"\n"
     byte: u8
     try:
-        _push(address(starts), address(count), 8)
+        _push(address(starts), count, 8)
         for byte in ended:
             if ord("0") <= byte <= ord("9") and digits < 9:
                 token, digits = 10 * token + byte - ord("0"), digits + 1
@@ -71,10 +71,10 @@ def parse_id_lines(data: bytes) -> IdRows | None:
             if byte not in b" \t\r\n,[]":
                 return None
             if digits:
-                _push(address(ids), address(token), 4)
+                _push(address(ids), token, 4)
                 count, token, digits = count + 1, 0, 0
             if byte == ord("\n"):
-                _push(address(starts), address(count), 8)
+                _push(address(starts), count, 8)
         return IdRows(_view(ids).cast("I"), _view(starts).cast("q"))
     finally:
         release(address(ids))
@@ -146,8 +146,8 @@ def _put(at: U8s, text: Text, size: size_t) -> U8s:
 @cython.cfunc
 @cython.inline
 @cython.exceptval(-1, check=False)
-def _push(buffer: BufferRef, value: cython.p_void, size: size_t) -> cython.int:
-    if not append(buffer, value, size):
+def _push(buffer: BufferRef, value: u64, size: size_t) -> cython.int:
+    if not append(buffer, address(value), size):
         raise MemoryError
     return 0
 
