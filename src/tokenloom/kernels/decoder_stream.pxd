@@ -12,5 +12,5 @@ cdef class Stream:
     cdef bint holds_all
     cdef public bint _sifts
 
-    cdef object read(self, object ids)
+    cdef object take_ids(self, object ids)
     cdef str take_settled(self)

@@ -58,7 +58,7 @@ class Stream:
         """
         if self.decoder is None:
             raise RuntimeError("the stream was not initialised")
-        ids = self.read(ids)
+        ids = self.take_ids(ids)
         tokens: U32s = cast(U32s, self.ids.data)
         count: size_t = self.ids.size // 4
         i: size_t
@@ -101,7 +101,7 @@ class Stream:
 
     @cython.cfunc
     @cython.final
-    def read(self, ids: Any) -> Any:
+    def take_ids(self, ids: Any) -> Any:
         if type(ids) is int or (PyIndex_Check(ids) and not getattr(ids, "ndim", 0)):
             ids = (ids,)
         return read_ids(ids, self.decoder.body.count, address(self.ids))
