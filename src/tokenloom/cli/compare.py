@@ -29,7 +29,7 @@ class Usage(NamedTuple):
 @options.with_loading
 def compare(
     loading: options.Loading,
-    vocabs: Annotated[list[str], Argument(metavar="VOCAB...", help=options.VOCAB_HELP)],
+    vocabs: Annotated[list[str], Argument(metavar="VOCAB", help=options.VOCAB_HELP)],
     on: Annotated[
         list[Path] | None,
         Option(metavar="FILE...", help="The texts. With none, standard input is read."),
@@ -41,7 +41,7 @@ def compare(
     Each file is one text, with no template tokens added. A shorter bar is cheaper.
     """
     sources = inputs(on, text)
-    tokenizers = [(vocab, loading.load(vocab)) for vocab in vocabs]
+    tokenizers = list(zip(options.labels(vocabs), map(loading.load, vocabs), strict=True))
     for index, source in enumerate(sources):
         data = source.read_bytes()
         usages = [_measure(vocab, tokenizer, data, source.name) for vocab, tokenizer in tokenizers]
@@ -73,5 +73,5 @@ def _table(usages: list[Usage], size: int) -> Table:
             if tokens
             else ["-"] * 3
         )
-        table.add_row(harmless(vocab), f"{tokens:,}", Bar(most, 0, tokens, color="cyan"), *ratios)
+        table.add_row(vocab, f"{tokens:,}", Bar(most, 0, tokens, color="cyan"), *ratios)
     return table

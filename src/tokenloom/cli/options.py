@@ -1,6 +1,7 @@
 """The arguments and options that several commands take."""
 
 import inspect
+import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from tokenloom.cli.output import harmless
 from tokenloom.errors import ArgumentError
 from tokenloom.loading import load
 
@@ -21,7 +23,7 @@ VOCAB_HELP = "A file, a folder, a hub id such as openai-community/gpt2, or a nam
 Vocab = Annotated[str, Argument(metavar="VOCAB", help=VOCAB_HELP, show_default=False)]
 Files = Annotated[
     list[Path] | None,
-    Argument(metavar="[FILE]...", help="UTF-8, maybe compressed. None, or -, is standard input."),
+    Argument(metavar="FILE", help="UTF-8, maybe compressed. None, or -, is standard input."),
 ]
 Text = Annotated[str | None, Option("--text", "-t", help="The input itself, in place of files.")]
 AddSpecialTokens = Annotated[
@@ -45,7 +47,7 @@ class Loading:
 
 
 def _option(name: str, kind: Any, metavar: str, text: str) -> inspect.Parameter:
-    option = Option(metavar=metavar, help=text, rich_help_panel="Loading a vocabulary")
+    option = Option(metavar=metavar, help=text)
     return inspect.Parameter(
         name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind, option]
     )
@@ -77,6 +79,12 @@ def with_loading(command: Callable[..., None]) -> Callable[..., None]:
     vars(run)["__signature__"] = inspect.Signature(parameters)
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run
+
+
+def labels(vocabs: list[str]) -> list[str]:
+    """Headings for vocabularies: a file goes by its name alone, if that tells them apart."""
+    names = [os.path.basename(vocab) if os.path.isfile(vocab) else vocab for vocab in vocabs]
+    return list(map(harmless, names if len(set(names)) == len(set(vocabs)) else vocabs))
 
 
 def _special_token(pair: str) -> tuple[str, int]:

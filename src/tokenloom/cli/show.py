@@ -55,7 +55,8 @@ def show(
     Tokens appear as the model gets them: normalized, with · for a space and ↵ for a line feed.
     """
     sources = inputs(files, text)
-    tokenizers = [(name, loading.load(name)) for name in [vocab, *(beside or ())]]
+    vocabs = [vocab, *(beside or ())]
+    tokenizers = list(zip(options.labels(vocabs), map(loading.load, vocabs), strict=True))
     settings = {
         "add_special_tokens": add_special_tokens,
         "parse_special_tokens": parse_special_tokens,
@@ -66,7 +67,7 @@ def show(
         columns = []
         for name, tokenizer in tokenizers:
             (ids,) = encode_whole(tokenizer, data, source.name, **settings).tolist()
-            columns.append(Column(harmless(name), list(_cells(tokenizer, ids))))
+            columns.append(Column(name, list(_cells(tokenizer, ids))))
         sections.append((harmless(source.name) if source.path else "", columns))
     write_bytes((_page(sections) if html else "\n".join(_panels(sections))).encode())
 
