@@ -1,0 +1,147 @@
+"""Turns the lines of a corpus file into packed texts, without the GIL."""
+
+import cython
+from cython import address, bint, cast, size_t
+from cython.cimports.libc.string import memchr, memcmp, memcpy
+from cython.cimports.tokenloom.kernels.base import (
+    NOT_UTF8,
+    PADDING,
+    Buffer,
+    BufferRef,
+    Status,
+    Text,
+    U8s,
+    append,
+    release,
+    u8,
+    u32,
+    u64,
+)
+from cython.cimports.tokenloom.kernels.source import UNCHECKED_UTF8, Source, read_utf8
+from cython.cimports.tokenloom.kernels.texts.json_row import BAD_UTF8, JsonRow, read_json_row
+
+from tokenloom import limits
+
+
+def count_newlines(data: bytes | bytearray) -> int:
+    text: Text = data
+    size: size_t = len(data)
+    total: size_t = 0
+    start: size_t
+    i: size_t
+    with cython.nogil:
+        # Sums that fit a byte vectorise best.
+        for start in range(0, size, 240):
+            count: u8 = 0
+            for i in range(start, min(start + 240, size)):
+                count += text[i] == ord("\n")
+            total += count
+    return total
+
+
+@cython.final
+@cython.cclass
+class Lines:
+    """The texts of some whole lines: each line, or with `field` that string of its JSON object.
+
+    Text i is `data[bounds[i]:bounds[i + 1]]`, and `bounds` is int64. `faults` has three uint64
+    for each bad row: its line's index, its Fault, and the offset in the line of broken JSON.
+    Blank lines are left out, unless line ends are kept.
+    """
+
+    data = cython.declare(bytearray, visibility="readonly")
+    bounds = cython.declare(bytes, visibility="readonly")
+    faults = cython.declare(bytes, visibility="readonly")
+    row: JsonRow
+    keeps_ends: bint
+    max_depth: u32
+    line: Buffer
+    found_bounds: Buffer
+    found_faults: Buffer
+
+    def __init__(self, lines: bytes | bytearray, field: bytes | None, keep_ends: bint) -> None:
+        text: Text = lines
+        size: size_t = len(lines)
+        self.data = bytearray(size + PADDING)
+        out: U8s = self.data
+        if field is not None:
+            self.row.field, self.row.field_size = field, len(field)
+        self.keeps_ends = keep_ends and field is None
+        self.max_depth = limits.MAX_NESTING
+        with cython.nogil:
+            self.read_lines(text, text + size, out)
+        self.bounds = cast(cython.p_char, self.found_bounds.data)[: self.found_bounds.size]
+        self.faults = cast(cython.p_char, self.found_faults.data)[: self.found_faults.size]
+
+    def __dealloc__(self) -> None:
+        release(address(self.line))
+        release(address(self.found_bounds))
+        release(address(self.found_faults))
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def read_lines(self, text: Text, end: Text, out: U8s) -> cython.int:
+        written: u64 = 0
+        index: u64 = 0
+        _put(address(self.found_bounds), written)
+        while text < end:
+            newline: Text = cast(Text, memchr(text, ord("\n"), end - text))
+            size: size_t = (newline if newline else end) - text
+            if newline and size and text[size - 1] == ord("\r"):
+                size -= 1
+            if self.keeps_ends or not _is_blank(text, size):
+                self.row.out = out + written
+                fault: cython.int = self.read_line(text, size, newline != cython.NULL)
+                if fault:
+                    _put(address(self.found_faults), index)
+                    _put(address(self.found_faults), fault)
+                    _put(address(self.found_faults), self.row.at - self.line.data)
+                else:
+                    written += self.row.out_size
+                    _put(address(self.found_bounds), written)
+            text = newline + 1 if newline else end
+            index += 1
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def read_line(self, text: Text, size: size_t, has_end: bint) -> cython.int:
+        source: Source = Source(text, size, UNCHECKED_UTF8)
+        status: Status = read_utf8(address(source), address(self.line))
+        self.row.at = self.line.data
+        if status == NOT_UTF8:
+            return BAD_UTF8
+        if status:
+            raise MemoryError
+        self.line.data[size] = ord("\n")
+        if not self.row.field:
+            self.row.out_size = size + (has_end and self.keeps_ends)
+            memcpy(self.row.out, self.line.data, self.row.out_size)
+            return 0
+        # Files that were joined end to end have a byte order mark at each seam.
+        self.row.at += 0 if memcmp(self.line.data, b"\xef\xbb\xbf", 3) else 3
+        self.row.levels_left = self.max_depth
+        return read_json_row(address(self.row))
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(-1, check=False)
+def _put(buffer: BufferRef, value: u64) -> cython.int:
+    if not append(buffer, address(value), 8):
+        raise MemoryError
+    return 0
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _is_blank(text: Text, size: size_t) -> bint:
+    i: size_t = 0
+    while i < size and (text[i] == ord(" ") or text[i] == ord("\t") or text[i] == ord("\r")):
+        i += 1
+    return i == size
