@@ -58,6 +58,8 @@ class Prepend:
     """Put `text` before any text that is not empty."""
 
     text: str
+    even_if_emptied: bool = False
+    """Also where earlier steps have left nothing, as kitoken does."""
 
 
 @dataclass(frozen=True)

@@ -57,7 +57,7 @@ class Definition:
     template: Template = Template()
     decoders: tuple[Decoder, ...] | None = None
     """With None, pieces are joined by spaces."""
-    cleanup: Literal["clip", "clip-instant", "bpe-tokenizer"] | None = None
+    cleanup: Literal["clip", "clip-instant", "bpe-tokenizer", "unicode-9"] | None = None
     """A rewrite of the whole text that comes before every other step."""
     roles: tuple[tuple[str, int], ...] = ()
     """Pairs such as ("eos", 2). Roles are bos, eos, unk, pad, sep, cls and mask."""

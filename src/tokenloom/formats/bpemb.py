@@ -42,7 +42,7 @@ def recognises(file: File) -> bool:
 def read(file: File, options: Options) -> Definition:
     preset = choose_preset(file, options, PRESETS)
     try:
-        tokens = index_text(file, "", read_scored_lines(file.data))
+        tokens = index_text(file, "", read_scored_lines(file.text.encode()))
     except EntryError as error:
         raise file.malformed(*error.args) from None
     return _bpemb(file, tokens) if preset == "bpemb" else _bpe_tokenizer(tokens)

@@ -38,6 +38,8 @@ INSTANT_MARKERS = ("<start_of_text>", "<end_of_text>")
 
 _SUFFIX = "</w>"
 _WORDS = r"'s|'t|'re|'ve|'m|'ll|'d|[\p{L}]+|[\p{N}]|[^\s\p{L}\p{N}]+"
+# OpenAI's pattern ignores case. In lowercased text, that makes ſ an s and U+0345 match nothing.
+_OPENAI_WORDS = r"<\|ſtartoftext\|>|'[sſtmd]|'re|'ve|'ll|\p{L}+|\p{N}|[^\s\p{L}\p{N}\u0345]+"
 _USUAL_BYTES = 576 << 10
 """The published file has six times as much, but no merge that is used lies past this."""
 
@@ -87,9 +89,7 @@ def assemble(model: BPE, start: int, end: int, preset: str) -> Definition:
         roles=(("bos", start), ("eos", end), ("pad", end if preset == "hf" else 0)),
     )
     if preset == "openai":
-        # Ignoring case, the pattern takes this for a marker. The vocabulary then does not.
-        pattern = Regex(rf"<\|ſtartoftext\|>|(?i:{_WORDS})", "python")
-        return replace(shared, splitters=(_keep(pattern),), cleanup="clip")
+        return replace(shared, splitters=(_keep(Regex(_OPENAI_WORDS, "python")),), cleanup="clip")
     if preset == "instant":
         return replace(shared, splitters=(_keep(Regex(_WORDS, "fancy")),), cleanup="clip-instant")
     return replace(

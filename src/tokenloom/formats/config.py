@@ -61,8 +61,9 @@ def apply(definition: Definition, folder: Folder, file: File) -> Definition:
         further += _sentinels(settings, len(definition.model.vocabulary), further)
     listed = {token.content for token in further}
     further += [token for token in special.values() if token.content not in listed]
+    found = _usual_roles(definition) | dict(definition.roles)
     definition, ids = _add_further(definition, further, is_complete)
-    found = dict(definition.roles) | {role: ids[content] for role, content in roles.items()}
+    found |= {role: ids[content] for role, content in roles.items()}
     if not is_complete and definition.template == Template():
         ends = (
             found.get(role) if settings.get(f"add_{role}_token", bool, False) else None
@@ -71,6 +72,16 @@ def apply(definition: Definition, folder: Folder, file: File) -> Definition:
         definition = replace(definition, template=wrapping(*ends))
     templates = _chat_templates(folder, settings) or definition.chat_templates
     return replace(definition, roles=tuple(found.items()), chat_templates=templates)
+
+
+def _usual_roles(definition: Definition) -> dict[str, int]:
+    """Older folders leave the roles to the defaults of their class in transformers."""
+    special = {token.content: token.id for token in definition.added_tokens if token.special}
+    usual = [(role, name) for role in ROLES for name in (f"<{role}>", f"[{role.upper()}]")]
+    usual = [("bos", "<s>"), ("eos", "</s>"), *usual]
+    if [*special] == ["<|endoftext|>"]:
+        usual = [(role, "<|endoftext|>") for role in ("bos", "eos", "unk")]
+    return {role: special[name] for role, name in usual if name in special}
 
 
 def _add_further(

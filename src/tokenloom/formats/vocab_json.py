@@ -43,7 +43,7 @@ def recognises(file: File) -> bool:
 
 
 def read(file: File, options: Options) -> Definition:
-    vocab_file, merges_file = _pair(file)
+    vocab_file, merges_file = find_pair(file)
     tokens = read_vocab(vocab_file, "vocab", vocab_file.data)
     merges = read_merge_lines(merges_file, tokens)
     if not merges:
@@ -77,7 +77,7 @@ def read(file: File, options: Options) -> Definition:
     return _add_markers(definition, tokens, settings)
 
 
-def _pair(file: File) -> tuple[File, File]:
+def find_pair(file: File) -> tuple[File, File]:
     """The two names may share a prefix, as gpt2-vocab.json and gpt2-merges.txt do."""
     is_merges = file.head.startswith(b"#")
     partners = {b: a for a, b in _PARTNERS.items()} if is_merges else _PARTNERS

@@ -25,7 +25,7 @@ def _openai(ranks: str, preset: str | None = None) -> Published:
 
 
 def _bpemb(size: int, sha256: str | None = None) -> Published:
-    return Published(f"https://bpemb.h-its.org/multi/multi.wiki.bpe.vs{size}.vocab", sha256)
+    return Published(f"https://nlp.h-its.org/bpemb/multi/multi.wiki.bpe.vs{size}.vocab", sha256)
 
 
 PUBLISHED = {

@@ -17,4 +17,8 @@ def build_cleanup(name: str) -> Cleanup:
         from tokenloom.engine.cleanup.sentences import mark_text
 
         return Cleanup(mark_text)
+    if name == "unicode-9":
+        from tokenloom.engine.cleanup.newer import refuse_newer
+
+        return Cleanup(refuse_newer)
     raise DefinitionError(f"there is no cleanup named {name!r}")

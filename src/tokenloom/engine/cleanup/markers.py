@@ -11,7 +11,7 @@ class Markers(NamedTuple):
     """The class of characters that run together, for the `regex` library."""
 
 
-OPENAI_MARKERS = Markers(re.compile(r"(<\|)(?ai:start|end)(?ai:oftext)\|>"), r"(?i)[^\s\p{L}\p{N}]")
+OPENAI_MARKERS = Markers(re.compile(r"(<\|)(?i:start|end)(?i:oftext)\|>"), r"(?i)[^\s\p{L}\p{N}]")
 INSTANT_MARKERS = Markers(re.compile(r"(<)(?ai:start|end)(?ai:_of_text)>"), r"[^\s\p{L}\p{N}]")
 
 

@@ -85,9 +85,8 @@ def _added_pieces(definition: Definition) -> dict[int, str]:
     for token in definition.added_tokens:
         if not 0 <= token.id < limits.MAX_IDS:
             raise DefinitionError(f"the added token {token.content!r} has the id {token.id}")
-        pieces[token.id] = (
-            normalize(rewriters, token.content) if token.normalized else token.content
-        )
+        changes = token.normalized and not token.verbatim
+        pieces[token.id] = normalize(rewriters, token.content) if changes else token.content
     return pieces
 
 

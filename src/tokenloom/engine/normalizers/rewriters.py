@@ -61,8 +61,8 @@ def _rewriters(step: Normalizer) -> list[Rewriter]:
             return [Stripper(property_set("space"), left, right)]
         case Replace():
             return [_replacer(step)]
-        case Prepend(text):
-            return [Prepender(text.encode())]
+        case Prepend(text, even_if_emptied):
+            return [Prepender(text.encode(), even_if_emptied)]
         case Precompiled(charsmap):
             classes = {name: data.members(f"cluster.{name}") for name in CLASSES}
             return [ClusterMap(data.read_charsmap(charsmap), classes)]

@@ -37,7 +37,7 @@ def normalized_tokens(definition: Definition) -> list[AddedToken]:
     return [
         replace(token, content=str(content))
         for token in tokens
-        for content, _ in normalizer.split(token.content)
+        for content, _ in [(token.content, 0)] * token.verbatim or normalizer.split(token.content)
     ]
 
 

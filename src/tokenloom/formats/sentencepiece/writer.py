@@ -144,7 +144,7 @@ def _normalizer(
         match step:
             case d.SentencePieceNormalizer() if step is steps[0]:
                 found = step
-            case d.Prepend(" " | "▁" as text) if not prefix and not found.add_dummy_prefix:
+            case d.Prepend(" " | "▁" as text, False) if not prefix and not found.add_dummy_prefix:
                 prefix = text
             case d.Replace(" ", "▁") | d.Metaspace("▁"):
                 found, prefix = replace(found, escape_whitespaces=True), prefix and _MARK

@@ -61,7 +61,7 @@ def write_normalizer(step: d.Normalizer, conversion: Conversion) -> list[Json]:
             return [typed("Strip", strip_left=left, strip_right=right)]
         case d.Replace():
             return [_replace(step, conversion)]
-        case d.Prepend(text):
+        case d.Prepend(text, False):
             return [typed("Prepend", prepend=text)]
         case d.Precompiled(charsmap):
             return [typed("Precompiled", precompiled_charsmap=b64encode(charsmap).decode())]

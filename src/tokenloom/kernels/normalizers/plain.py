@@ -46,8 +46,10 @@ class Prepender(Rewriter):
     storage: bytes
     prefix: Text
     prefix_size: size_t
+    even_if_empty: cython.bint
 
-    def __init__(self, prefix: bytes) -> None:
+    def __init__(self, prefix: bytes, even_if_empty: bool = False) -> None:
+        self.even_if_empty = even_if_empty
         self.storage = prefix + bytes(PADDING)
         self.prefix = self.storage
         self.prefix_size = len(prefix)
@@ -57,7 +59,7 @@ class Prepender(Rewriter):
     @cython.nogil
     @cython.exceptval(check=False)
     def keeps(self, text: Text, size: size_t, edges: u32) -> cython.bint:
-        return not (size and edges & SEGMENT_START)
+        return not ((size or self.even_if_empty) and edges & SEGMENT_START)
 
     @cython.cfunc
     @cython.nogil
@@ -73,6 +75,10 @@ class Prepender(Rewriter):
                 out, self.prefix, self.prefix_size if edges & SEGMENT_START else 0, origins, 0
             )
             put_unchanged(out, text, 0, size, origins)
+        elif self.even_if_empty and edges & SEGMENT_START:
+            nowhere: Span = Span(0, 0)
+            source: Spans = address(nowhere) if origins else origins
+            put_image(out, self.prefix, self.prefix_size, source, 0)
         return OK
 
 
