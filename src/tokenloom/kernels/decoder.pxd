@@ -17,7 +17,12 @@ ctypedef struct Cursor:
 ctypedef Cursor* CursorRef
 
 
+cdef class Room:
+    cdef Buffer ids, text
+
+
 cdef class Decoder:
+    cdef Room spare
     cdef object make_plan
     cdef object ready_plan
     # From the plan, once it is made.
@@ -40,4 +45,5 @@ cdef class Decoder:
     cdef size_t strippable_back(self, Buffer* out, size_t start) noexcept
     cdef object render(self, Cursor* cursor, Buffer* out, size_t sent, object finish)
     cdef object decode_one(self, object ids, object skip, bint for_text)
-    cdef list decode_flat(self, object ids, list starts, object skip)
+    cdef object decode_flat(self, object ids, object starts, object skip)
+    cdef inline object decode_row(self, Cursor cursor, Room room, object ids, size_t start, size_t count)

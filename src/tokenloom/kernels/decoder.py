@@ -1,6 +1,7 @@
 """Copies each id's bytes from a table, and applies the rules for the two ends of a text."""
 
 from collections.abc import Callable
+from itertools import pairwise
 from operator import index
 from typing import Any
 
@@ -9,7 +10,6 @@ from cython import Py_ssize_t, address, cast, size_t
 from cython.cimports.libc.string import memcpy, memset
 from cython.cimports.tokenloom.kernels.base import (
     NO_TOKEN,
-    Buffer,
     BufferRef,
     U8s,
     U32s,
@@ -42,6 +42,17 @@ from cython.cimports.tokenloom.kernels.decoder_text import make_str, unfinished_
 from tokenloom.errors import ArgumentError, ArgumentTypeError, InvalidTokenError
 
 WINDOW = cython.declare(size_t, 2048)
+MOST_SPARE_BYTES = cython.declare(size_t, 1 << 18)
+
+
+@cython.final
+@cython.cclass
+class Room:
+    """Owns the buffers for the ids of a text and for its bytes."""
+
+    def __dealloc__(self) -> None:
+        release(address(self.ids))
+        release(address(self.text))
 
 
 @cython.final
@@ -92,53 +103,49 @@ class Decoder:
     def decode_one(self, ids: Any, skip: object, for_text: cython.bint) -> Any:
         cursor = cython.declare(Cursor)
         self.begin(address(cursor), skip, for_text)
-        tokens: Buffer = Buffer(cython.NULL, 0, 0)
-        out: Buffer = Buffer(cython.NULL, 0, 0)
-        try:
-            ids = read_ids(ids, self.body.count, address(tokens))
-            count: size_t = tokens.size // 4
-            read: size_t = self.write(address(cursor), cast(U32s, tokens.data), count, address(out))
-            if read < count:
-                raise InvalidTokenError(index(ids[read]), read)
-            return self.render(address(cursor), address(out), 0, self.finish)
-        finally:
-            release(address(tokens))
-            release(address(out))
+        # Python code may run during a call, and decode too, so the spare room is taken away.
+        room: Room = self.spare if self.spare is not None else Room()
+        self.spare = None
+        ids = read_ids(ids, self.body.count, address(room.ids))
+        result = self.decode_row(cursor, room, ids, 0, room.ids.size // 4)
+        if room.ids.capacity + room.text.capacity <= MOST_SPARE_BYTES:
+            self.spare = room
+        return result
 
     @cython.cfunc
-    def decode_flat(self, ids: Any, starts: list, skip: object) -> list:  # type: ignore[type-arg]
-        fresh = cython.declare(Cursor)
-        self.begin(address(fresh), skip, True)
-        tokens: Buffer = Buffer(cython.NULL, 0, 0)
-        out: Buffer = Buffer(cython.NULL, 0, 0)
+    def decode_flat(self, ids: Any, starts: Any, skip: object) -> Any:
+        cursor = cython.declare(Cursor)
+        self.begin(address(cursor), skip, True)
+        room: Room = Room()
+        ids = read_ids(ids, self.body.count, address(room.ids))
         texts: list[str] = []
         try:
-            ids = read_ids(ids, self.body.count, address(tokens))
-            row: Py_ssize_t
-            for row in range(len(starts) - 1):
-                start: Py_ssize_t = starts[row]
-                stop: Py_ssize_t = starts[row + 1]
-                if not 0 <= start <= stop <= cast(Py_ssize_t, tokens.size // 4):
-                    raise ArgumentError(f"row {row} of the batch lies outside its ids")
-                cursor: Cursor = fresh
-                out.size = 0
-                first: U32s = cast(U32s, tokens.data) + start
-                read: Py_ssize_t = self.write(address(cursor), first, stop - start, address(out))
-                if read < stop - start:
-                    error = InvalidTokenError(index(ids[start + read]), read)
-                    error.add_note(f"in row {row}")
-                    raise error
-                texts.append(self.render(address(cursor), address(out), 0, self.finish))
-            return texts
-        finally:
-            release(address(tokens))
-            release(address(out))
+            for start, stop in pairwise(starts):
+                if not 0 <= start <= stop <= room.ids.size // 4:
+                    raise ArgumentError(f"row {len(texts)} of the batch lies outside its ids")
+                texts.append(self.decode_row(cursor, room, ids, start, stop - start))
+        except InvalidTokenError as error:
+            error.add_note(f"in row {len(texts)}")
+            raise
+        return texts
+
+    @cython.cfunc
+    @cython.inline
+    def decode_row(self, cursor: Cursor, room: Room, ids: Any, start: size_t, count: size_t) -> Any:
+        """Decode a stretch of the ids in `room`, which were read from `ids`."""
+        room.text.size = 0
+        first: U32s = cast(U32s, room.ids.data) + start
+        read: size_t = self.write(address(cursor), first, count, address(room.text))
+        if read < count:
+            raise InvalidTokenError(index(ids[start + read]), read)
+        return self.render(address(cursor), address(room.text), 0, self.finish)
 
     @cython.cfunc
     @cython.exceptval(-1, check=False)
     def begin(self, cursor: CursorRef, skip: object, for_text: cython.bint) -> cython.int:
-        plan = self.plan()
-        cursor.skip = 0 if skip is False else 1 if skip is True else plan.skip_flags(skip)
+        if rarely(self.ready_plan is None):
+            self.plan()
+        cursor.skip = 0 if skip is False else 1 if skip is True else self.plan().skip_flags(skip)
         cursor.for_text = for_text
         cursor.at_edge = self.edge_rule != NO_EDGE and self.edge_rule != LAST_PIECE
         cursor.to_strip = self.strip_start

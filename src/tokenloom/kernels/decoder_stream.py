@@ -40,7 +40,6 @@ class Stream:
     """
 
     def __init__(self, decoder: Decoder, skip: object, holds_all: cython.bint) -> None:
-        decoder.plan()
         decoder.begin(address(self.cursor), skip, True)
         self.decoder = decoder
         self.holds_all = holds_all

@@ -1,7 +1,9 @@
-from tokenloom.kernels.base cimport Text, U8s, u8, u16
+from tokenloom.kernels.base cimport Text, U8s, u8, u16, u32
 
 cdef enum:
     BLOCK = 64
+    SHORT = 48  # up to here, a character at a time is faster than a block
+ctypedef u32 ShortCodes[SHORT]
 ctypedef u8 Bytes[BLOCK + 2]
 ctypedef u16 Codes[BLOCK]
 

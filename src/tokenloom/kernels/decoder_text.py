@@ -11,7 +11,7 @@ from cython.cimports.cpython.unicode import (
 from cython.cimports.libc.string import memcpy, memset
 from cython.cimports.tokenloom.kernels.base import PADDING, Text, U8s, U16s, U32s, u8, u16, u64
 from cython.cimports.tokenloom.kernels.cpu import load64
-from cython.cimports.tokenloom.kernels.decoder_text import BLOCK, Bytes, Codes
+from cython.cimports.tokenloom.kernels.decoder_text import BLOCK, SHORT, Bytes, Codes, ShortCodes
 from cython.cimports.tokenloom.kernels.hashing import low_bytes
 from cython.cimports.tokenloom.kernels.utf8 import char_size, continues, read_char
 
@@ -28,11 +28,14 @@ def make_str(text: U8s, size: size_t, per_byte: cython.bint) -> str:
         result: str = PyUnicode_New(size, 0x7F)
         memcpy(PyUnicode_DATA(result), text, size)
         return result
+    if size <= SHORT:
+        few = cython.declare(ShortCodes)
+        return PyUnicode_FromKindAndData(4, few, _widen_any(text, size, per_byte, few))
     codes: cython.p_void = PyMem_Malloc(4 * size + 2 * BLOCK)
     if not codes:
         raise MemoryError
     try:
-        count: size_t = _widen_plain(text, size, cast(U16s, codes)) if size > BLOCK // 2 else 0
+        count: size_t = _widen_plain(text, size, cast(U16s, codes))
         if count:
             return PyUnicode_FromKindAndData(2, codes, count)
         count = _widen_any(text, size, per_byte, cast(U32s, codes))
