@@ -25,7 +25,7 @@ class Stream(PerCall, decode.Decode):
     screening_megabytes = None
 
     def peers(self, row: str) -> list[str]:
-        return ["tokenizers:json"]
+        return ["tokenizers-0.23:json"]
 
     def measure(self, trial: Trial) -> Result:
         rows, steps = self.origin_ids(trial), stepper(trial)
