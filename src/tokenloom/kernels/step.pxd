@@ -13,6 +13,7 @@ cdef enum:
 # One thread's state while it runs steps.
 ctypedef struct StepRun:
     bint tracks_origins
+    bint origins_lag  # set by a step whose origins are shifted up to the segment's end
     void* errors  # a borrowed list: a step that returns RAISED has appended its exception
     Buffer scratch[STEP_SCRATCH_BUFFERS]  # any step may use these until it returns
 ctypedef StepRun* StepRunRef

@@ -135,6 +135,8 @@ class ClusterMap(Rewriter):
                 _put(out, address(dealer), text + done, span.start - done, done, span.start)
             _put(out, address(dealer), image, length, span.start, span.end)
             at = done = span.end
+        if origins and dealer.source != size:
+            run.origins_lag = True
         return OK
 
 
