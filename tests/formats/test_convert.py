@@ -1,4 +1,5 @@
 from support.commands import run
+
 from tokenloom.loading import load_definition
 
 

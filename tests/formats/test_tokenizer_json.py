@@ -101,7 +101,7 @@ def test_version_2(write):
         "pre_tokenizer": {"type": "Split", "pattern": regex},
         "post_processor": {
             "type": "TemplateProcessing",
-            "single": [{"seq": "A"}, {"ids": [20, 0]}],
+            "single": [{"seq": "A"}, {"ids": [1, 0]}],
             "pair": [{"seq": "A"}, {"seq": "B", "type_id": 1}],
         },
         "role_to_token": {"eos_token": "<e>"},
@@ -110,9 +110,9 @@ def test_version_2(write):
     assert load_definition(write(root)) == d.Definition(
         d.BPE(d.Vocabulary.from_tokens([" "]), b"", byte_level=True),
         splitters=(d.PrefixSpace(), d.Split(d.Regex(r"\d{1,3}+", "fancy"))),
-        added_tokens=(d.AddedToken("<e>", 20, special=True),),
-        template=d.Template((d.Slot("A"), d.Slot(20), d.Slot(0))),
-        roles=(("eos", 20),),
+        added_tokens=(d.AddedToken("<e>", 1, special=True),),
+        template=d.Template((d.Slot("A"), d.Slot(1), d.Slot(0))),
+        roles=(("eos", 1),),
     )
 
 

@@ -45,7 +45,7 @@ def test_a_published_file_keeps_its_meaning(vocab_file, tmp_path, name):
     assert_same_ids(origin(vocab_file(name)), origin(tmp_path / name))
 
 
-@pytest.mark.parametrize("name", ["cl100k_base.tiktoken", "llama2.model"])
+@pytest.mark.parametrize("name", ["cl100k_base.tiktoken", "llama2.model", "mistral01.model"])
 def test_a_published_file_becomes_json(vocab_file, tmp_path, name):
     save(load_definition(vocab_file(name)), tmp_path / "out.json")
     source, target = origin(vocab_file(name)), origin(tmp_path / "out.json")

@@ -104,7 +104,7 @@ def _bpe(
         conversion.lose("SentencePiece has no subword prefix, word suffix or whole-word look-up")
     if not model.fuse_unknown and TokenKind.BYTE not in pieces.kinds:
         conversion.lose("SentencePiece fuses neighbouring unknown tokens")
-    if not model.late_fallback and not spells_alone(pieces):
+    if (model.merges or not model.late_fallback) and not spells_alone(pieces):
         conversion.lose("SentencePiece would merge characters that are not tokens themselves")
     if model.merges == b"":
         return ModelType.CHAR, pieces

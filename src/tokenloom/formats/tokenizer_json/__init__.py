@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from tokenloom.definition import AddedToken, ByteAlphabet, Definition
+from tokenloom.definition import AddedToken, ByteAlphabet, Definition, TokenKind
 from tokenloom.formats.added import PieceIndex, add_tokens
 from tokenloom.formats.file import File, Options
 from tokenloom.formats.tokenizer_json.model import fold_byte_alphabet, open_model, read_model
@@ -23,7 +23,7 @@ def recognises(file: File) -> bool:
 
 def read(file: File, options: Options) -> Definition:
     root = Node.parse(file, "", file.fields, "model")
-    keeps_ids = root.choice("version", {"1.0": False, "2.0": True}, "1.0")
+    root.choice("version", dict.fromkeys(["1.0", "2.0"]), "1.0")
     model_node = open_model(file)
     model, tokens = read_model(model_node)
     normalizers = read_normalizers(root)
@@ -40,11 +40,8 @@ def read(file: File, options: Options) -> Definition:
     )
     listed = root.children("added_tokens") if "added_tokens" in root else []
     added = [_added_token(token) for token in listed]
-    if keeps_ids:
-        definition = replace(definition, added_tokens=tuple(t for t in added if t.content))
-    else:
-        entry_count = len(model.vocabulary) - model.vocabulary.kinds.count(0)
-        definition = add_tokens(definition, added, first_id=entry_count, index=index)
+    entry_count = len(model.vocabulary) - model.vocabulary.kinds.count(TokenKind.ABSENT)
+    definition = add_tokens(definition, added, first_id=entry_count, index=index)
     definition = replace(definition, roles=_roles(root, definition, index))
     if splitters[-1:] == [ByteAlphabet()] and (folded := fold_byte_alphabet(model, tokens)):
         return replace(definition, model=folded, splitters=tuple(splitters[:-1]))
@@ -54,7 +51,7 @@ def read(file: File, options: Options) -> Definition:
 def _added_token(token: Node) -> AddedToken:
     return AddedToken(
         token.get("content", str),
-        token.token_id("id", token.get("id", int)),
+        token.get("id", int),
         special=token.get("special", bool),
         normalized=token.get("normalized", bool),
         lstrip=token.get("lstrip", bool),

@@ -11,6 +11,7 @@ from tokenloom.formats.tokenizer_json.step_writers import Json, typed
 
 _RESERVED = (TokenKind.UNKNOWN, TokenKind.CONTROL, TokenKind.BYTE, TokenKind.UNUSED)
 _NEVER_CHOSEN = -1e9
+_TIES = "some pieces have equal scores, which a list of merges cannot say"
 
 
 class Verbatim(str):
@@ -69,11 +70,10 @@ def _bpe(model: BPE, pieces: dict[int, str], conversion: Conversion) -> Json:
         conversion.lose("tokenizers cannot merge characters that are not tokens themselves")
     if model.byte_level and model.byte_fallback:
         conversion.lose("tokenizers' byte fallback would spell the byte alphabet's characters")
-    if not all(i in pieces for merge in merges for i in merge):
-        conversion.lose("some merges use a token that is missing or is listed twice")
-    pairs = [
-        (pieces[a], pieces[b]) for a, b, c in merges if a in pieces and b in pieces and c in pieces
-    ]
+    spelled = [[pieces[i] for i in merge] for merge in merges if all(i in pieces for i in merge)]
+    pairs = [(a, b) for a, b, joined in spelled if a + b[len(model.prefix) :] == joined]
+    if len(pairs) < len(merges):
+        conversion.lose("some merges use a repeated token, or do not spell their result")
     # Releases before 0.20 read only "left right", which cannot hold a space or start "#version".
     as_lines = not any(" " in a + b or a.startswith("#version") for a, b in pairs)
     return typed(
@@ -93,17 +93,17 @@ def _order_ties(
 ) -> list[Merge]:
     """Between equal scores position decides, which a list cannot say.
 
-    Llama's runs of ▁ are the exception. Each grows by one character on the right, so with the
-    longest first, the run that is leftmost grows to its end, just as it does by position.
+    The exception is all the runs of one character, as Llama has for ▁. By position they grow from
+    the left, where the pair furthest left is always the longest, so longest first is the same.
     """
     ordered: list[Merge] = []
     for _, group in groupby(merges, lambda merge: model.vocabulary.score(merge[2]).hex()):
         tied = sorted(group, key=lambda merge: -len(pieces[merge[2]]))
         ordered += tied
-        if len(tied) > 1:
-            characters = set("".join(pieces[result] for _, _, result in tied))
-            if len(characters) > 1 or any(len(pieces.get(right, "")) != 1 for _, right, _ in tied):
-                conversion.lose("some pieces have equal scores, which a list of merges cannot say")
+        if len(tied) > 1 and _TIES not in conversion.losses:
+            character = pieces[tied[0][2]][0]
+            if set(tied) != {merge for merge in merges if not pieces[merge[2]].strip(character)}:
+                conversion.lose(_TIES)
     return ordered
 
 
@@ -133,16 +133,20 @@ def _spell_score(score: float, conversion: Conversion) -> str:
     """Digits from which tokenizers, which rounds twice, gets exactly this score."""
     if not math.isfinite(score):
         raise conversion.impossible("JSON cannot hold a score that is not finite")
-    size, sign = abs(score), "-" * (score < 0)
-    shortest = Decimal(repr(size))
-    places = -int(shortest.as_tuple().exponent)
-    if 0 <= places <= 308 and float(shortest.scaleb(places)) / float(f"1e{places}") == size:
+    exact = Decimal(abs(score))
+    shortest = Decimal(repr(abs(score)))
+    exponent = int(shortest.as_tuple().exponent)
+    if _as_read(int(shortest.scaleb(-exponent)), exponent) == abs(score):
         return repr(score)
-    for places in range(max(0, 14 - shortest.adjusted()), min(309, 20 - shortest.adjusted())):
-        power = float(f"1e{places}")
-        near = size * power
-        for digits in (near, math.nextafter(near, 0), math.nextafter(near, math.inf)):
-            if digits < 1 << 64 and float(round(digits)) / power == size:
-                return f"{sign}{round(digits)}e-{places}"
+    for exponent in range(exact.adjusted() - 14, exact.adjusted() - 20, -1):
+        near = float(exact.scaleb(-exponent))
+        for digits in map(round, (near, math.nextafter(near, 0), math.nextafter(near, math.inf))):
+            if digits < 1 << 64 and _as_read(digits, exponent) == abs(score):
+                return f"{'-' * (score < 0)}{digits}e{exponent}"
     conversion.lose("tokenizers would read some scores wrong in the last bit, whatever the digits")
     return repr(score)
+
+
+def _as_read(digits: int, exponent: int) -> float:
+    power = float(f"1e{abs(exponent)}")
+    return digits / power if exponent < 0 else digits * power
