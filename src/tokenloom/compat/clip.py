@@ -43,7 +43,7 @@ class _ClipTokenizer(PaddedEncoder):
 
     def __setstate__(self, definition: Definition) -> None:
         self.tokenizer = tokenloom.Tokenizer(definition)
-        self._bind(self.tokenizer.engine.encoder(True))
+        self._bind(self.tokenizer.engine.encoder(True), definition.added_tokens[1].content)
 
     def decode(self, tokens: Iterable[int]) -> str:
         # The second step is for a `</w>` that several tokens spell.
