@@ -1,0 +1,40 @@
+"""A progress bar on standard error."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import rich.progress
+
+
+class Progress:
+    """One stage at a time. Without a display it shows nothing."""
+
+    def __init__(self, display: "rich.progress.Progress | None" = None) -> None:
+        self._display = display
+
+    def start(self, stage: str, total: int | None) -> None:
+        if self._display:
+            for task in self._display.task_ids:
+                self._display.remove_task(task)
+            self._task = self._display.add_task(stage, total=total)
+
+    def advance(self, amount: int) -> None:
+        if self._display:
+            self._display.advance(self._task, amount)
+
+
+@contextmanager
+def progress_bar(shown: bool | None) -> Iterator[Progress]:
+    """With None, the bar is shown if standard error is a terminal."""
+    if not (sys.stderr and sys.stderr.isatty() if shown is None else shown):
+        yield Progress()
+        return
+    import rich.console
+    import rich.progress
+
+    console = rich.console.Console(stderr=True)
+    with rich.progress.Progress(console=console, redirect_stdout=False) as display:
+        yield Progress(display)
