@@ -24,7 +24,7 @@ class Reader(Protocol):
     def read(self, file: File, options: Options) -> Definition: ...
 
 
-_JSON = (b"{", b" ", b"\t", b"\r", b"\n{", b"\n\n{", b"\n ", b"\n\t")
+_JSON = (b"{",)
 _ANYTHING = (b"",)
 
 # In the order they are asked. A module is imported only if the file starts in one of its ways.
@@ -77,7 +77,7 @@ def identify(file: File) -> Reader:
         if start.startswith(signature):
             raise file.malformed("", f"this is {what}")
     for name, starts in _READERS.items():
-        if file.head.startswith(starts):
+        if file.head.startswith(starts) or file.head.lstrip().startswith(starts):
             reader = cast(Reader, import_module(f"{__name__}.{name}"))
             if reader.recognises(file):
                 return reader

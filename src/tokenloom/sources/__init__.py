@@ -26,6 +26,8 @@ def locate(source: str | os.PathLike[str], revision: str | None = None) -> Locat
     """What is on disk comes first, then a published vocabulary's name, then the hub."""
     if not isinstance(source, str | os.PathLike):
         raise ArgumentTypeError(f"expected a path or a name, not {type(source).__name__}")
+    if not isinstance(revision, str | None):
+        raise ArgumentTypeError(f"`revision` must be a str, not {type(revision).__name__}")
     name = os.fsdecode(source)
     found = _on_disk(name) or (_by_name(name) if isinstance(source, str) else None)
     if found is None:

@@ -18,7 +18,7 @@ _ROLES = ("bos", "eos", "unk", "pad", "sep", "cls", "mask")
 
 def recognises(file: File) -> bool:
     # In a vocab.json, "model" is a token and its value a number.
-    return file.head.lstrip().startswith(b"{") and file.fields.get("model", b"").startswith(b"{")
+    return file.fields.get("model", b"").startswith(b"{")
 
 
 def read(file: File, options: Options) -> Definition:
