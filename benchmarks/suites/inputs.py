@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from benchmarks.suite import OURS, PerCall, Result, Suite, Trial, checksums, megabytes_of
@@ -90,11 +91,26 @@ def input_builder(trial: Trial) -> Callable[[Sequence[str]], Any]:
         return lambda texts: tokenizer.model_inputs(
             texts, max_length=MAX_LENGTH, pad_id=0, add_special_tokens=False, threads=trial.threads
         )
-    tokenizer.enable_truncation(MAX_LENGTH)
-    tokenizer.enable_padding()
+    if trial.engine.startswith("tokenizers-1.0"):
+        from tokenizers import Padding, Truncation
+
+        shape = {"padding": Padding(), "truncation": Truncation(MAX_LENGTH)}
+        encode = partial(tokenizer.encode_batch, **shape)
+    else:
+        tokenizer.enable_truncation(MAX_LENGTH)
+        tokenizer.enable_padding()
+        encode = tokenizer.encode_batch_fast
+
+    def stack(rows: list[Any]) -> Any:
+        return np.array(list(map(np.from_dlpack, rows)), np.int64)
 
     def build(texts: Sequence[str]) -> Any:
-        rows = tokenizer.encode_batch_fast(texts, add_special_tokens=False)
+        rows = encode(texts, add_special_tokens=False)
+        if len(rows) > 1 and hasattr(rows[0], "ids_dlpack"):
+            return {
+                "input_ids": stack([row.ids_dlpack for row in rows]),
+                "attention_mask": stack([row.attention_mask_dlpack for row in rows]),
+            }
         return {
             "input_ids": np.array([row.ids for row in rows], np.int64),
             "attention_mask": np.array([row.attention_mask for row in rows], np.int64),
@@ -110,7 +126,7 @@ class ModelInputs(Suite):
     megabytes = 4
 
     def peers(self, row: str) -> list[str]:
-        return ["tokenizers:json"]
+        return ["tokenizers:json", "tokenizers-1.0:json"]
 
     def origin(self, row: str) -> str:
         return "tokenizers:json"

@@ -39,13 +39,15 @@ def build_analyzer(engine: Engine, names: Mapping[int, str]) -> Analyzer:
 
 def build_aligner(engine: Engine) -> Aligner:
     definition, model = engine.definition, engine.definition.model
+    template = definition.template
     prefix = model.prefix if isinstance(model, BPE | WordPiece) else ""
     suffix = model.suffix if isinstance(model, BPE) else ""
     steps = set(map(type, definition.normalizers))
     sentencepiece = SentencePieceNormalizer in steps
     one_piece = not splits_text(definition)
     falls_back_by_run = isinstance(model, Unigram) and model.dialect == "tokenizers"
-    spaces = property_set("space") | CharSet.of("Ġ") if definition.template.trim_offsets else None
+    lone_specials = any(len(token) == 1 for token in engine.special_ids)
+    spaces = property_set("space") | CharSet.of("Ġ") if template.trim_offsets else None
     map_back = None
     if definition.cleanup is not None:
         from tokenloom.engine.cleanup.offsets import map_back
@@ -59,6 +61,9 @@ def build_aligner(engine: Engine) -> Aligner:
         plain_bytes=not (prefix or suffix or falls_back_by_run),
         # The piece of an unknown token is its text.
         spells_unknown=sentencepiece or isinstance(model, Unigram),
+        # An unknown token is a run of characters that are no token, which shows without the model.
+        unknown_runs=isinstance(model, Unigram)
+        and not (model.byte_fallback or lone_specials or template.trim_offsets),
         one_piece=one_piece,
         # SentencePiece has no words, so a token that starts with ▁ starts one.
         marks_words=sentencepiece and one_piece,

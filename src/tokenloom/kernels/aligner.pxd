@@ -1,5 +1,7 @@
 # Finds where in a text each of its tokens came from.
 
+cimport cython
+
 from tokenloom.kernels.base cimport Buffer, Piece, Span, Status, Text, u32
 from tokenloom.kernels.charsets cimport CharSet
 from tokenloom.kernels.encoder cimport Encoder
@@ -38,10 +40,13 @@ cdef class Aligned:
     cdef Buffer tokens, spellings
 
 
+@cython.final
 cdef class Aligner:
     cdef const TokenTable* table
     cdef object owner, map_back
     cdef CharSet spaces
+    cdef bytearray known_storage
+    cdef Text known  # NULL unless unknown tokens are runs
     cdef u32 unknown, prefix_size, suffix_size
     cdef bint byte_level, plain_bytes, spells_unknown, one_piece, marks_words, trims, may_lag
 
@@ -53,6 +58,8 @@ cdef class Aligner:
     cdef Status align_part(self, Encoder encoder, const Source* part, u32 edges, Workspace work, Walk* walk) noexcept nogil
     cdef Status align_segment(self, Encoder encoder, Piece segment, u32 edges, double score, Workspace work, Walk* walk) noexcept nogil
     cdef bint follow(self, Text text, Span* origins, Piece piece, Walk* walk) noexcept nogil
+    cdef u32 spelled_size(self, u32 token, Text text, u32 room, bint is_first) noexcept nogil
+    cdef u32 unknown_run(self, Text text, u32 room, Walk* walk, size_t next_id) noexcept nogil
     cdef Status ask_model(self, Encoder encoder, Piece piece, Workspace work, Walk* walk) noexcept nogil
     cdef Status add_spelled(self, u32 token, Span span, Text text, u32 size, Walk* walk) noexcept nogil
     cdef void count_spaces(self, Token* token, Text text, size_t size, bint raw) noexcept nogil

@@ -24,6 +24,7 @@ from cython.cimports.tokenloom.kernels.base import (
     Spans,
     Status,
     Text,
+    U8s,
     U16s,
     U32s,
     append,
@@ -45,7 +46,14 @@ from cython.cimports.tokenloom.kernels.source import (
     SourceRef,
     slice_of,
 )
-from cython.cimports.tokenloom.kernels.tokens import BYTE, Tokens, token_size, token_text
+from cython.cimports.tokenloom.kernels.tokens import (
+    NORMAL,
+    USER_DEFINED,
+    Tokens,
+    TokenTableRef,
+    token_size,
+    token_text,
+)
 from cython.cimports.tokenloom.kernels.utf8 import char_size, continues, read_char
 from cython.cimports.tokenloom.kernels.workspace import Workspace
 
@@ -53,6 +61,7 @@ from tokenloom.errors import LimitError
 
 # Origins take eight bytes a byte, so parts are short enough for them to stay in the cache.
 PART_UNITS = cython.declare(size_t, 4096)
+BYTE_NAME = cython.declare(u32, int.from_bytes(b"<0x", "little"))
 WORD_MARK = cython.declare(u32, int.from_bytes("▁".encode(), "little"))
 
 
@@ -80,6 +89,7 @@ class Aligner:
         byte_level: bool,
         plain_bytes: bool,
         spells_unknown: bool,
+        unknown_runs: bool,
         one_piece: bool,
         marks_words: bool,
         may_lag: bool,
@@ -94,6 +104,9 @@ class Aligner:
         self.one_piece, self.marks_words = one_piece, marks_words
         self.spaces, self.trims = trimmed_spaces, trimmed_spaces is not None
         self.map_back = map_back
+        if unknown_runs:
+            self.known_storage = _single_characters(self.table)
+            self.known = cast(U8s, self.known_storage)
 
     @cython.cfunc
     @cython.exceptval(-1, check=False)
@@ -317,35 +330,73 @@ class Aligner:
         while at < piece.end:
             if taken >= walk.id_count:
                 return False
-            token: u32 = (
-                cast(U16s, walk.ids)[taken] if walk.width == 2 else cast(U32s, walk.ids)[taken]
-            )
-            if token >= self.table.count or token == self.unknown:
+            token: u32 = _id_at(walk, taken)
+            if rarely(token >= self.table.count):
                 return False
-            spelled: Text = token_text(self.table, token)
-            size: u32 = token_size(self.table, token)
-            if self.table.kinds[token] == BYTE:
-                # `<` could also be the start of this token's name, spelled out.
-                if not self.plain_bytes or text[at] == ord("<") or _named_byte(spelled) != text[at]:
-                    return False
-                size = 1
+            taken += 1
+            spelling: u32 = 0
+            if rarely(token == self.unknown):
+                size: u32 = self.unknown_run(text + at, piece.end - at, walk, taken)
+                spelling = _spell(walk.spellings, text + at, size)
+                size = size if spelling else 0
             else:
-                skipped: u32 = self.prefix_size if at > piece.start else 0
-                size -= skipped
-                size -= self.suffix_size if size > piece.end - at else 0
-                if size - 1 >= piece.end - at or not same_text(spelled + skipped, text + at, size):
-                    return False
+                size = self.spelled_size(token, text + at, piece.end - at, at == piece.start)
+            if rarely(not size):
+                return False
             if self.marks_words and load32(text + at) & 0xFFFFFF == WORD_MARK:
                 words += at != walk.opening
-            out[0] = Token(token, _source_of(origins, at, at + size, walk), words - 1, 0, 0, 0, 0)
+            out[0] = Token(
+                token, _source_of(origins, at, at + size, walk), words - 1, 0, spelling, 0, 0
+            )
             if self.trims:
-                self.count_spaces(out, spelled, token_size(self.table, token), self.byte_level)
+                self.count_spaces(
+                    out,
+                    token_text(self.table, token),
+                    token_size(self.table, token),
+                    self.byte_level,
+                )
             out += 1
-            taken += 1
             at += size
         walk.tokens.size += (taken - walk.next_id) * sizeof(Token)
         walk.next_id, walk.words = taken, words
         return True
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def spelled_size(self, token: u32, text: Text, room: u32, is_first: cython.bint) -> u32:
+        """How much of the start of `text[:room]` the token spells, or 0 if it does not."""
+        spelled: Text = token_text(self.table, token)
+        size: u32 = token_size(self.table, token)
+        if rarely(size == 6 and load32(spelled) & 0xFFFFFF == BYTE_NAME) and text[0] != ord("<"):
+            return self.plain_bytes and _named_byte(spelled) == text[0]
+        skipped: u32 = 0 if is_first else self.prefix_size
+        size -= skipped
+        size -= self.suffix_size if size > room else 0
+        return size if size <= room and same_text(spelled + skipped, text, size) else 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def unknown_run(self, text: Text, room: u32, walk: WalkRef, next_id: size_t) -> u32:
+        """How much Unigram's unknown token stands for, or 0 if only the model can tell.
+
+        It takes the characters that are no token, up to the next token. Where that token starts
+        with a character that is one, it can start nowhere else.
+        """
+        if not self.known:
+            return 0
+        if next_id < walk.id_count:
+            following: u32 = _id_at(walk, next_id)
+            ordinary: cython.bint = following < self.table.count and following != self.unknown
+            if ordinary and not _starts_known(self.known, token_text(self.table, following)):
+                return 0
+        size: u32 = 0
+        while size < room and not _starts_known(self.known, text + size):
+            size += char_size(text[size])
+        # The run would also take in the unknown token's own name.
+        return 0 if size < room and text[size] == token_text(self.table, self.unknown)[0] else size
 
     @cython.cfunc
     @cython.nogil
@@ -393,11 +444,13 @@ class Aligner:
     @cython.exceptval(check=False)
     def add_spelled(self, token: u32, span: Span, text: Text, size: u32, walk: WalkRef) -> Status:
         """Take the next id, whose piece is the text that it matched."""
-        found: Token = Token(token, span, walk.words - 1, 0, walk.spellings.size + 1, 0, 0)
+        found: Token = Token(
+            token, span, walk.words - 1, 0, _spell(walk.spellings, text, size), 0, 0
+        )
         if self.trims:
             self.count_spaces(address(found), text, size, False)
         walk.next_id += 1
-        if not (append(walk.spellings, address(size), 4) and append(walk.spellings, text, size)):
+        if not found.spelling:
             return NO_MEMORY
         return OK if append(walk.tokens, address(found), sizeof(Token)) else NO_MEMORY
 
@@ -423,6 +476,49 @@ class Aligner:
             token.leading += not solid
             token.trailing = token.trailing + 1 if blank else 0
             at += 1 if raw else char_size(text[at])
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _id_at(walk: WalkRef, at: size_t) -> u32:
+    return cast(U16s, walk.ids)[at] if walk.width == 2 else cast(U32s, walk.ids)[at]
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _spell(spellings: BufferRef, text: Text, size: u32) -> u32:
+    """Keep the text, and return a `Token.spelling` for it. 0 if memory ran out."""
+    start: size_t = spellings.size
+    return start + 1 if append(spellings, address(size), 4) and append(spellings, text, size) else 0
+
+
+@cython.cfunc
+def _single_characters(table: TokenTableRef) -> bytearray:
+    """A bit for each code point: whether the character is a token that text can match."""
+    # A token's bytes need not be UTF-8, so there is room for all that `read_char` can give.
+    known: bytearray = bytearray(1 << 18)
+    token: u32
+    for token in range(table.count):
+        text: Text = token_text(table, token)
+        if token_size(table, token) == char_size(text[0]) and table.kinds[token] in (
+            NORMAL,
+            USER_DEFINED,
+        ):
+            known[read_char(text) >> 3] |= 1 << (read_char(text) & 7)
+    return known
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _starts_known(known: Text, text: Text) -> cython.bint:
+    code: u32 = read_char(text)
+    return known[code >> 3] >> (code & 7) & 1
 
 
 @cython.cfunc
