@@ -128,11 +128,12 @@ def test_count(vocab, tok, tmp_path):
     assert run("count", vocab, path, "--lines").out == id_lines([tok.count(s)] for s in LINES)
 
 
+PLAIN = IdLines(1 << 22, b"", b" ", b"\n")
 ids = st.integers(0, (1 << 22) - 1) | st.sampled_from([10**n - d for n in range(7) for d in (0, 1)])
 
 
-@given(st.lists(st.lists(ids, max_size=5), min_size=1, max_size=5))
+@given(st.lists(st.lists(ids, max_size=30), min_size=1, max_size=5))
 def test_decimal_ids_both_ways(rows):
     parsed = parse_id_lines(id_lines(rows).encode())
     assert parsed.ids == array("I", [token for row in rows for token in row])
-    assert IdLines(b"", b" ", b"\n").format(*parsed) == id_lines(rows).encode()
+    assert PLAIN.format(*parsed) == id_lines(rows).encode()

@@ -34,7 +34,7 @@ def encode(
     """
     sources = inputs(files, text)
     tokenizer = loading.load(vocab)
-    write = _piece_writer(tokenizer, jsonl) if pieces else _id_writer(jsonl)
+    write = _piece_writer(tokenizer, jsonl) if pieces else _id_writer(tokenizer, jsonl)
     settings = {
         "add_special_tokens": add_special_tokens,
         "parse_special_tokens": parse_special_tokens,
@@ -48,8 +48,9 @@ def encode(
                 write(batch)
 
 
-def _id_writer(jsonl: bool) -> Callable[[Batch], None]:
-    lines = IdLines(b'{"ids":[', b",", b"]}\n") if jsonl else IdLines(b"", b" ", b"\n")
+def _id_writer(tokenizer: Tokenizer, jsonl: bool) -> Callable[[Batch], None]:
+    marks = (b'{"ids":[', b",", b"]}\n") if jsonl else (b"", b" ", b"\n")
+    lines = IdLines(tokenizer.vocab_size, *marks)
     return lambda batch: write_bytes(lines.format(*batch.buffers()))
 
 

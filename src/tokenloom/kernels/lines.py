@@ -5,22 +5,25 @@ from typing import NamedTuple
 import cython
 from cython import address, cast, size_t
 from cython.cimports.cpython.memoryview import PyMemoryView_GET_BUFFER
-from cython.cimports.libc.string import memchr, memcpy
+from cython.cimports.libc.string import memchr
 from cython.cimports.tokenloom.kernels.base import (
+    PADDING,
     Buffer,
     BufferRef,
     Text,
     U8s,
     U16s,
     U32s,
+    U64s,
     append,
     release,
+    reserve,
     u8,
     u32,
     u64,
 )
-from cython.cimports.tokenloom.kernels.cpu import lowest_bit, store64
-from cython.cimports.tokenloom.kernels.lines import Offsets
+from cython.cimports.tokenloom.kernels.cpu import highest_bit, store64
+from cython.cimports.tokenloom.kernels.lines import Offsets, copy_padded
 
 from tokenloom.errors import ArgumentError
 
@@ -84,63 +87,88 @@ def parse_id_lines(data: bytes) -> IdRows | None:
 @cython.final
 @cython.cclass
 class IdLines:
-    """Writes each row as `opening`, its ids with one `separator` byte between, and `closing`."""
+    """Writes each row as `opening`, its ids with one `separator` byte between, and `closing`.
 
-    def __init__(self, opening: bytes, separator: bytes, closing: bytes) -> None:
-        self.opening, self.separator, self.closing = opening, ord(separator), closing
+    The first and the last have at most eight bytes. Ids are below `count`.
+    """
+
+    def __init__(self, count: u32, opening: bytes, separator: bytes, closing: bytes) -> None:
+        self.opening, self.opening_size = int.from_bytes(opening, "little"), len(opening)
+        self.closing, self.closing_size = int.from_bytes(closing, "little"), len(closing)
         self.room = bytearray()
+        self.words = bytearray(8 * count)
+        self.last = count - 1
+        token: u32
+        for token in range(count):
+            cast(U64s, cast(U8s, self.words))[token] = _spell(token, ord(separator))
+
+    def __dealloc__(self) -> None:
+        release(address(self.numbers))
+        release(address(self.places))
 
     def format(self, ids: memoryview, starts: memoryview) -> memoryview:
         """The lines of `Batch.buffers()`. The next call overwrites them."""
-        opening: size_t = len(self.opening)
-        closing: size_t = len(self.closing)
-        needed: size_t = 8 * len(ids) + len(starts) * (opening + closing) + 8
+        # Numbers first and rows after, so that neither loop has a branch that is hard to predict.
+        self.write_numbers(ids)
+        needed: size_t = self.numbers.size + 16 * len(starts) + PADDING
         if needed > cast(size_t, len(self.room)):
             self.room = bytearray(needed + needed // 4)
-        tokens: cython.p_void = PyMemoryView_GET_BUFFER(ids).buf
         bounds: Offsets = cast(Offsets, PyMemoryView_GET_BUFFER(starts).buf)
-        narrow: cython.bint = ids.itemsize == 2
+        places: U64s = cast(U64s, self.places.data)
         count: cython.Py_ssize_t = len(ids)
-        separator: u64 = self.separator
         at: U8s = self.room
         row: cython.Py_ssize_t
-        i: cython.Py_ssize_t
         for row in range(len(starts) - 1):
             if not 0 <= bounds[row] <= bounds[row + 1] <= count:
                 raise ArgumentError(f"row {row} of the batch lies outside its ids")
-            at = _put(at, self.opening, opening)
-            for i in range(bounds[row], bounds[row + 1]):
-                token: u32 = cast(U16s, tokens)[i] if narrow else cast(U32s, tokens)[i]
-                at = _put_number(at, token, separator)
-            at = _put(at - (bounds[row] < bounds[row + 1]), self.closing, closing)
+            store64(at, self.opening)
+            at += self.opening_size
+            size: size_t = places[bounds[row + 1]] - places[bounds[row]]
+            copy_padded(at, self.numbers.data + places[bounds[row]], size)
+            at += size - (size > 0)
+            store64(at, self.closing)
+            at += self.closing_size
         return memoryview(self.room)[: at - cast(U8s, self.room)]
 
+    @cython.cfunc
+    @cython.exceptval(-1, check=False)
+    def write_numbers(self, ids: memoryview) -> cython.int:
+        count: size_t = len(ids)
+        self.numbers.size = 0
+        if not reserve(address(self.numbers), 8 * count) or not reserve(
+            address(self.places), 8 * count
+        ):
+            raise MemoryError
+        tokens: cython.p_void = PyMemoryView_GET_BUFFER(ids).buf
+        narrow: cython.bint = ids.itemsize == 2
+        words: U64s = cast(U64s, cast(U8s, self.words))
+        places: U64s = cast(U64s, self.places.data)
+        out: U8s = self.numbers.data
+        last: u32 = self.last
+        size: size_t = 0
+        i: size_t
+        for i in range(count):
+            token: u32 = cast(U16s, tokens)[i] if narrow else cast(U32s, tokens)[i]
+            word: u64 = words[min(token, last)]
+            places[i] = size
+            store64(out + size, word)
+            size += highest_bit(word) // 8 + 1
+        places[count] = self.numbers.size = size
+        return 0
+
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _put_number(at: U8s, token: u64, separator: u64) -> U8s:
-    """Write a number below ten million, and the separator, with no branch."""
-    # Halve the digits three times, dividing in all lanes of the word at once by multiplying.
-    fours: u64 = token // 10000 | token % 10000 << 32
-    upper: u64 = fours * 5243 >> 19 & cast(u64, 0x0000007F0000007F)
-    twos: u64 = upper | (fours - 100 * upper) << 16
-    upper = twos * 103 >> 10 & cast(u64, 0x000F000F000F000F)
-    digits: u64 = (upper | (twos - 10 * upper) << 8) >> 8
-    zeros: u32 = lowest_bit(digits | cast(u64, 1) << 48) & 56
-    store64(at, (digits | cast(u64, 0x30303030303030) | separator << 56) >> zeros)
-    return at + 8 - zeros // 8
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _put(at: U8s, text: Text, size: size_t) -> U8s:
-    if size:
-        memcpy(at, text, size)
-    return at + size
+def _spell(token: u32, separator: u64) -> u64:
+    """Up to seven digits and the separator, as the bytes of a word."""
+    word: u64 = separator
+    while True:
+        word = word << 8 | ord("0") + token % 10
+        token //= 10
+        if not token:
+            return word
 
 
 @cython.cfunc
