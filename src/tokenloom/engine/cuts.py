@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from tokenloom.definition import ByteAlphabet, Definition, Metaspace, PrefixSpace
 from tokenloom.engine import added, normalizers
 from tokenloom.engine.rules import Rule
-from tokenloom.engine.splitting import normalized_tokens, split_rules
+from tokenloom.engine.splitting import keep_spaces_leading, normalized_tokens, split_rules
 from tokenloom.kernels.charsets import EVERYTHING, CharSet
 from tokenloom.kernels.scan import Cuts
 
@@ -30,7 +30,7 @@ def segment_rules(definition: Definition, model_rules: list[Rule], edges_used: i
     rules = added.pull_back(normalized_tokens(definition), rules, edges_used=edges_used)
     for step in reversed(definition.normalizers):
         rules = normalizers.pull_back(step, rules)
-    return rules
+    return keep_spaces_leading(rules)
 
 
 def build_cuts(rules: Sequence[Rule]) -> Cuts:

@@ -6,18 +6,22 @@ from tokenloom.kernels.base cimport Buffer, Span, Status, Text, u8, u16, u32, u6
 cdef enum:
     WINDOW = 1024
     RECENT = 2048
-    FIRST_BUCKET_BITS = 10
-    LAST_BUCKET_BITS = 19      # 32 MB
-    ARENA_BYTES = 0xC00000     # 12 MB
+    AHEAD = 48  # how far before its use a bucket is fetched
+    FIRST_BUCKET_BITS = 12
+    LAST_BUCKET_BITS = 18
+    ARENA_BYTES = 0xC00000
     LONGEST_INLINE_KEY = 15
     LONGEST_KEY = 96
-    # A tag sets texts apart that are spelled alike: three bits of edges, and this one.
-    FRAGMENT_TAG = 8
+    # A tag sets texts apart that are spelled alike: three bits of edges, and these.
+    CHUNK_TAG = 0x08
+    FRAGMENT_TAG = 0x10
+    LONG_TAG = 0x80
     # The last byte of a value, where that is not the size of the ids before it.
     IN_ARENA = 0x80
     IN_OVERFLOW = 0xC0
 
-# A key is a short text with its size and tag in the last byte, or a long text's hash and size.
+# A key is a short text, inverted so that no byte of it is 0, or a long text's hash and size.
+# Its last byte is its tag.
 # A value is ids and their size, or the u32 offset and size of ids that are kept elsewhere.
 # In the arena, a long key's text comes just before its ids.
 ctypedef struct Cell:
@@ -25,27 +29,31 @@ ctypedef struct Cell:
     u64 high
 ctypedef Cell* Cells
 
-ctypedef struct Entry:
-    Cell key
-    Cell value
-ctypedef Entry* Entries
+# One cache line.
+ctypedef struct Bucket:
+    Cell keys[2]
+    Cell values[2]
+ctypedef Bucket* Buckets
 
-# All zeros is an empty cache. A bucket is two entries, and one cache line.
+# All zeros is an empty cache.
 ctypedef struct Cache:
-    Entry* entries
+    Bucket* buckets
     void* block
-    u32 shift
+    u32 bits
     size_t inserts
+    size_t grows_at
     Buffer arena
 ctypedef Cache* CacheRef
 
 ctypedef struct Window:
-    # The caller's: text i is text[starts[i * stride]:starts[i * stride + 1]], tagged tags[i].
+    # The caller's: text i is text[starts[i * stride]:starts[i * stride + 1]].
     Text text
     const u32* starts
     size_t stride
     size_t count
-    u8 tags[WINDOW]
+    u8 tag
+    u8 edges[WINDOW]
+    bint all_have_edges  # or only the first and the last
     # From `look_up`: the texts that the cache lacks, each once.
     size_t miss_count
     u16 misses[WINDOW]
@@ -53,10 +61,10 @@ ctypedef struct Window:
     Span results[WINDOW]
 
     Cell keys[WINDOW]
-    Cell values[WINDOW]
-    Entry* buckets[WINDOW]
+    u32 hashes[WINDOW + AHEAD]
     u16 pending[WINDOW]
-    u16 spilled[WINDOW]
+    Cell values[WINDOW]
+    u16 longs[WINDOW]
     size_t repeat_count
     u32 repeats[WINDOW]  # a text that repeats a miss, above that miss's text
     u16 recent[RECENT]   # by hash, the likely place in `misses`

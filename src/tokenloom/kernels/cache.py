@@ -2,7 +2,7 @@
 no branch depends on whether one text hits."""
 
 import cython
-from cython import cast, size_t
+from cython import address, cast, size_t
 from cython.cimports.libc.stdlib import free
 from cython.cimports.libc.string import memcpy, memset
 from cython.cimports.tokenloom.kernels.base import (
@@ -21,19 +21,20 @@ from cython.cimports.tokenloom.kernels.base import (
     u64,
 )
 from cython.cimports.tokenloom.kernels.cache import (
+    AHEAD,
     ARENA_BYTES,
     FIRST_BUCKET_BITS,
     IN_ARENA,
     IN_OVERFLOW,
     LAST_BUCKET_BITS,
+    LONG_TAG,
     LONGEST_INLINE_KEY,
     LONGEST_KEY,
     RECENT,
+    Buckets,
     CacheRef,
     Cell,
     Cells,
-    Entries,
-    Entry,
     WindowRef,
     size_of,
     text_of,
@@ -41,45 +42,59 @@ from cython.cimports.tokenloom.kernels.cache import (
 from cython.cimports.tokenloom.kernels.cpu import load64, prefetch, rarely
 from cython.cimports.tokenloom.kernels.hashing import hash_text, low_bytes, same_text
 from cython.cimports.tokenloom.kernels.tables import allocate_table
-from cython.cimports.tokenloom.kernels.vectors import VECTOR_BYTES, load, store
+from cython.cimports.tokenloom.kernels.vectors import (
+    VECTOR_BYTES,
+    differ_16,
+    load,
+    mask_inverse_16,
+    store,
+)
 
-# By size: the bits of 16 bytes that belong to a text, but never the last byte.
-_TEXT_BITS = cython.declare(Cell[17])  # type: ignore[index]
-for _size in range(17):
-    _TEXT_BITS[_size].low = (1 << 8 * min(_size, 8)) - 1
-    _TEXT_BITS[_size].high = ((1 << 8 * min(_size, 15)) - 1) >> 64
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _hash(low: u64, high: u64) -> u64:
-    return (low * cast(u64, 0x9E3779B97F4A7C15) >> 7 ^ low ^ high) * cast(u64, 0xD6E8FEB86659FD93)
+# By size: the bytes that a text has in its key. A long text has none, and so matches no entry.
+_TEXT_BITS = cython.declare(Cell[17])
+for _size in range(16):
+    _TEXT_BITS[_size] = Cell((1 << 8 * min(_size, 8)) - 1, ((1 << 8 * _size) - 1) >> 64)
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _differ(a: Cells, b: Cells) -> cython.bint:
-    return (a.low ^ b.low) | (a.high ^ b.high) != 0
+def _hash(key: Cells) -> u32:
+    """In 32-bit steps, so that a loop over keys vectorises. The edges are left out."""
+    words: U32s = cast(U32s, key)
+    state: u32 = words[0] * cast(u32, 0x9E3779B1)
+    state = ((state << 15 | state >> 17) ^ words[1]) * cast(u32, 0x85EBCA77)
+    state = ((state << 15 | state >> 17) ^ words[2]) * cast(u32, 0xC2B2AE3D)
+    return ((state << 15 | state >> 17) ^ words[3] & cast(u32, 0xF8FFFFFF)) * cast(u32, 0x27D4EB2F)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _bucket(cache: CacheRef, digest: u32) -> Buckets:
+    return cache.buckets + (digest >> (32 - cache.bits))
 
 
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
 def look_up(cache: CacheRef, window: WindowRef, outermost: cython.bint) -> Status:
-    if rarely(not cache.entries or _is_crowded(cache)) and not _grow(cache):
+    if rarely(cache.inserts >= cache.grows_at) and not _grow(cache):
         return NO_MEMORY
     if rarely(outermost and cache.arena.size > ARENA_BYTES):
-        memset(cache.entries, 0, _entry_count(cache) * cython.sizeof(Entry))
+        memset(cache.buckets, 0, cast(size_t, 64) << cache.bits)
         cache.arena.size = 0
     window.overflow.size = window.miss_count = window.repeat_count = 0
-    _make_keys(cache, window)
-    pending: size_t = _probe(window)
+    _make_keys(window)
+    pending: size_t = _probe_first_entries(cache, window)
     if pending:
-        _sort_out(cache, window, pending)
+        _make_long_keys(cache, window, pending)
+        pending = _probe_both_entries(cache, window, pending)
+        k: size_t
+        for k in range(pending):
+            _add_miss(window, window.pending[k])
     return OK
 
 
@@ -87,85 +102,105 @@ def look_up(cache: CacheRef, window: WindowRef, outermost: cython.bint) -> Statu
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _make_keys(cache: CacheRef, window: WindowRef) -> cython.void:
-    entries: Entries = cache.entries
-    shift: u32 = cache.shift
+def _make_keys(window: WindowRef) -> cython.void:
     text: Text = window.text
     starts: U32s = cast(U32s, window.starts)
     stride: size_t = window.stride
-    long_count: size_t = 0
+    count: size_t = window.count
+    tag: Cell = Cell(0, cast(u64, window.tag) << 56)
     i: size_t
-    for i in range(window.count):
-        size: u64 = min(starts[1] - starts[0], 16)
-        low: u64 = load64(text + starts[0]) & _TEXT_BITS[size].low
-        high: u64 = load64(text + starts[0] + 8) & _TEXT_BITS[size].high
-        high |= (size << 4 | window.tags[i]) << 56
+    for i in range(count):
+        size: size_t = min(starts[1] - starts[0], 16)
+        mask_inverse_16(window.keys + i, text + starts[0], _TEXT_BITS + size, address(tag))
         starts += stride
-        window.keys[i] = Cell(low, high)
-        window.buckets[i] = entries + 2 * (_hash(low, high) >> shift)
-        prefetch(window.buckets[i])
-        window.pending[long_count] = i
-        long_count += size >> 4
-    k: size_t
-    for k in range(long_count):
-        i = window.pending[k]
-        size = size_of(window, i)
-        # A text too long to keep needs no true hash, as no entry has its size.
-        low = hash_text(text_of(window, i), min(size, LONGEST_KEY))
-        high = size | cast(u64, window.tags[i]) << 56
-        window.keys[i] = Cell(low, high)
-        window.buckets[i] = entries + 2 * (_hash(low, high) >> shift)
-        prefetch(window.buckets[i])
+    # Always whole vectors: what lies past the last key does no harm.
+    for i in range((count + 15) & ~15):
+        window.hashes[i] = _hash(window.keys + i)
+    step: size_t = 1 if window.all_have_edges else max(count - 1, 1)
+    i = 0
+    while i < count:
+        if window.edges[i]:
+            window.keys[i].high |= cast(u64, window.edges[i]) << 56
+        i += step
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _probe(window: WindowRef) -> size_t:
-    """Copy out the values. Return how many texts missed, or have their ids in the arena."""
-    count: size_t = 0
+def _probe_first_entries(cache: CacheRef, window: WindowRef) -> size_t:
+    """Copy out the values, list the texts that need a second look, and return their number."""
+    buckets: Buckets = cache.buckets
+    shift: u32 = 32 - cache.bits
+    pending: size_t = 0
     i: size_t
+    for i in range(min(window.count, AHEAD)):
+        prefetch(buckets + (window.hashes[i] >> shift))
     for i in range(window.count):
-        key: Cells = window.keys + i
-        entry: Entries = window.buckets[i]
-        entry += _differ(key, cython.address(entry.key))
-        window.values[i] = entry.value
-        window.pending[count] = i
-        count += _differ(key, cython.address(entry.key)) | entry.value.high >> 63
-    return count
+        prefetch(buckets + (window.hashes[i + AHEAD] >> shift))
+        bucket: Buckets = buckets + (window.hashes[i] >> shift)
+        differs: size_t = differ_16(bucket.keys, window.keys + i)
+        window.values[i] = bucket.values[0]
+        window.pending[pending] = i
+        pending += differs
+    return pending
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _sort_out(cache: CacheRef, window: WindowRef, pending: size_t) -> cython.void:
-    """Keep the pending texts that are really in the arena, and list the rest as misses."""
+def _make_long_keys(cache: CacheRef, window: WindowRef, pending: size_t) -> cython.void:
+    long_count: size_t = 0
+    k: size_t
+    for k in range(pending):
+        window.longs[long_count] = window.pending[k]
+        long_count += window.keys[window.pending[k]].low == 0
+    for k in range(long_count):
+        i: size_t = window.longs[k]
+        size: u64 = size_of(window, i)
+        # A text too long to keep needs no true hash, as no entry has its size.
+        digest: u64 = hash_text(text_of(window, i), min(size, LONGEST_KEY))
+        key: Cell = Cell(digest | 1, window.keys[i].high | size | cast(u64, LONG_TAG) << 56)
+        window.keys[i] = key
+        window.hashes[i] = _hash(address(key))
+        prefetch(_bucket(cache, window.hashes[i]))
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _probe_both_entries(cache: CacheRef, window: WindowRef, pending: size_t) -> size_t:
+    """Leave only the texts that are absent pending. A hit moves to the front of its bucket."""
     absent: size_t = 0
     long_hits: size_t = 0
     k: size_t
     i: size_t
     for k in range(pending):
         i = window.pending[k]
-        key: Cells = window.keys + i
-        bucket: Entries = window.buckets[i]
-        missed: cython.bint = _differ(key, cython.address(bucket[0].key)) & _differ(
-            key, cython.address(bucket[1].key)
-        )
-        prefetch(cache.arena.data + (cast(u32, window.values[i].low) & (cast(u32, missed) - 1)))
-        window.pending[absent] = window.spilled[long_hits] = i
+        bucket: Buckets = _bucket(cache, window.hashes[i])
+        way: size_t = not differ_16(bucket.keys + 1, window.keys + i)
+        missed: size_t = differ_16(bucket.keys, window.keys + i) & (way ^ 1)
+        key: Cell = bucket.keys[way]
+        value: Cell = bucket.values[way]
+        bucket.keys[way], bucket.values[way] = bucket.keys[0], bucket.values[0]
+        bucket.keys[0], bucket.values[0] = key, value
+        window.values[i] = value
+        window.pending[absent] = i
+        window.longs[long_hits] = i
         absent += missed
-        long_hits += (not missed) & (key.high >> 60 == 0)
+        long_hits += (missed ^ 1) & window.keys[i].high >> 63
     for k in range(long_hits):
-        i = window.spilled[k]
+        prefetch(cache.arena.data + cast(u32, window.values[window.longs[k]].low) - 16)
+    for k in range(long_hits):
+        i = window.longs[k]
         size: size_t = size_of(window, i)
         kept: Text = cache.arena.data + cast(u32, window.values[i].low) - size
         if rarely(not same_text(text_of(window, i), kept, size)):
             window.pending[absent] = i
             absent += 1
-    for k in range(absent):
-        _add_miss(window, window.pending[k])
+    return absent
 
 
 @cython.cfunc
@@ -174,18 +209,17 @@ def _sort_out(cache: CacheRef, window: WindowRef, pending: size_t) -> cython.voi
 @cython.exceptval(check=False)
 def _add_miss(window: WindowRef, i: size_t) -> cython.void:
     """A new word tends to come again at once, and is then encoded only once."""
-    slot: size_t = cast(size_t, window.buckets[i]) // 64 % RECENT
-    twin: size_t = window.misses[window.recent[slot]]
-    repeated: cython.bint = (window.recent[slot] < window.miss_count) & (
-        not _differ(window.keys + i, window.keys + twin)
-    )
-    if repeated & (window.keys[i].high >> 60 == 0):
+    slot: size_t = (window.hashes[i] >> 16) % RECENT
+    known: size_t = window.recent[slot]
+    twin: size_t = window.misses[known]
+    repeated: size_t = (known < window.miss_count) & (not differ_16(window.keys + i, window.keys + twin))
+    if repeated & window.keys[i].high >> 63:
         repeated = same_text(text_of(window, i), text_of(window, twin), size_of(window, i))
     window.repeats[window.repeat_count] = i << 16 | twin
     window.repeat_count += repeated
     window.misses[window.miss_count] = i
-    window.recent[slot] = window.recent[slot] if repeated else window.miss_count
-    window.miss_count += not repeated
+    window.recent[slot] = known if repeated else window.miss_count
+    window.miss_count += repeated ^ 1
 
 
 @cython.cfunc
@@ -208,7 +242,7 @@ def remember(cache: CacheRef, window: WindowRef, ids: Text, width: size_t) -> St
                 return status
             if value.high >> 56 == IN_OVERFLOW:
                 continue
-        _insert(cache, Entry(window.keys[i], value[0]))
+        _insert(cache, window.hashes[i], window.keys[i], value[0])
     for k in range(window.repeat_count):
         window.values[window.repeats[k] >> 16] = window.values[window.repeats[k] & 0xFFFF]
     return OK
@@ -224,8 +258,8 @@ def _spill(cache: CacheRef, window: WindowRef, i: size_t, ids: Text, size: u64) 
         if (window.overflow.size + size) >> 32:
             return TOO_LONG
         window.values[i] = Cell(window.overflow.size | size << 32, cast(u64, IN_OVERFLOW) << 56)
-        return OK if append(cython.address(window.overflow), ids, size) else NO_MEMORY
-    if not reserve(cython.address(cache.arena), key_size + size):
+        return OK if append(address(window.overflow), ids, size) else NO_MEMORY
+    if not reserve(address(cache.arena), key_size + size):
         return NO_MEMORY
     if key_size > LONGEST_INLINE_KEY:
         _copy(cache.arena.data + cache.arena.size, text_of(window, i), key_size)
@@ -253,11 +287,12 @@ def _copy(out: U8s, data: Text, size: size_t) -> cython.void:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _insert(cache: CacheRef, entry: Entry) -> cython.void:
-    """Common words come early, so a bucket's first entry is seldom replaced."""
-    bucket: Entries = cache.entries + 2 * (_hash(entry.key.low, entry.key.high) >> cache.shift)
+def _insert(cache: CacheRef, digest: u32, key: Cell, value: Cell) -> cython.void:
+    """Most new words never come again, so they must hit once before they displace a first entry."""
+    bucket: Buckets = _bucket(cache, digest)
+    way: size_t = bucket.keys[0].low != 0
+    bucket.keys[way], bucket.values[way] = key, value
     cache.inserts += 1
-    bucket[(bucket.key.high != 0) & ((bucket[1].key.high == 0) | (cache.inserts & 7 != 0))] = entry
 
 
 @cython.cfunc
@@ -273,11 +308,7 @@ def emit(cache: CacheRef, window: WindowRef, out: BufferRef, ends: U32s) -> Stat
     for i in range(count):
         value: Cells = window.values + i
         mark: size_t = cast(Text, value)[15]
-        if mark < IN_ARENA:
-            memcpy(data + size, value, 16)
-            data[size + 15] = 0
-            size += mark
-        else:
+        if rarely(mark >= IN_ARENA):
             out.size = size
             if not reserve(out, (value.low >> 32) + 16 * count):
                 return NO_MEMORY
@@ -285,6 +316,10 @@ def emit(cache: CacheRef, window: WindowRef, out: BufferRef, ends: U32s) -> Stat
             home: Text = cache.arena.data if mark == IN_ARENA else window.overflow.data
             _copy(data + size, home + cast(u32, value.low), value.low >> 32)
             size += value.low >> 32
+        else:
+            memcpy(data + size, value, 16)
+            data[size + 15] = 0
+            size += mark
         if ends:
             ends[i] = size
     out.size = size
@@ -292,39 +327,23 @@ def emit(cache: CacheRef, window: WindowRef, out: BufferRef, ends: U32s) -> Stat
 
 
 @cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _entry_count(cache: CacheRef) -> size_t:
-    return cast(size_t, 2) << (64 - cache.shift)
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _is_crowded(cache: CacheRef) -> cython.bint:
-    return 64 - cache.shift < LAST_BUCKET_BITS and 3 * cache.inserts > _entry_count(cache)
-
-
-@cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
 def _grow(cache: CacheRef) -> cython.bint:
-    old: Entries = cache.entries
-    old_count: size_t = _entry_count(cache) if old else 0
-    bits: u32 = min(64 - cache.shift + 3, LAST_BUCKET_BITS) if old else FIRST_BUCKET_BITS
+    old: Buckets = cache.buckets
+    old_count: size_t = cast(size_t, 1) << cache.bits if old else 0
+    bits: u32 = min(cache.bits + 2, LAST_BUCKET_BITS) if old else FIRST_BUCKET_BITS
     block: cython.p_void
-    entries: Entries = cast(
-        Entries, allocate_table(cast(size_t, 64) << bits, cython.address(block))
-    )
-    if not entries:
+    buckets: Buckets = cast(Buckets, allocate_table(cast(size_t, 64) << bits, address(block)))
+    if not buckets:
         return False
-    cache.entries, cache.shift, cache.inserts = entries, 64 - bits, 0
+    cache.buckets, cache.bits, cache.inserts = buckets, bits, 0
+    cache.grows_at = ~cast(size_t, 0) if bits == LAST_BUCKET_BITS else cast(size_t, 1) << bits
     i: size_t
-    for i in range(old_count):
-        if old[i].key.high:
-            _insert(cache, old[i])
+    for i in range(2 * old_count):
+        key: Cells = old[i // 2].keys + i % 2
+        if key.low:
+            _insert(cache, _hash(key), key[0], old[i // 2].values[i % 2])
     free(cache.block)
     cache.block = block
     return True
@@ -335,4 +354,4 @@ def _grow(cache: CacheRef) -> cython.bint:
 @cython.exceptval(check=False)
 def release_cache(cache: CacheRef) -> cython.void:
     free(cache.block)
-    release(cython.address(cache.arena))
+    release(address(cache.arena))

@@ -21,6 +21,7 @@ from cython.cimports.tokenloom.kernels.base import (
     u32,
 )
 from cython.cimports.tokenloom.kernels.cache import (
+    CHUNK_TAG,
     FRAGMENT_TAG,
     WINDOW,
     WindowRef,
@@ -93,15 +94,15 @@ class Program:
             address(self.cuts.table), text, size, address(work.kinds), address(work.cuts)
         )
         window: WindowRef = address(work.chunks)
-        window.text, window.stride = text, 1
+        window.text, window.stride, window.tag = text, 1, CHUNK_TAG
         count: size_t = work.cuts.size // 4 - 1
         done: size_t = 0
         while not status and done < count:
             window.starts = cast(U32s, work.cuts.data) + done
             window.count = min(count - done, WINDOW)
-            window.tags[0] = 0 if done else edges & ~SEGMENT_END
+            window.edges[0] = 0 if done else edges & ~SEGMENT_END
             done += window.count
-            window.tags[window.count - 1] |= edges & SEGMENT_END if done == count else 0
+            window.edges[window.count - 1] |= edges & SEGMENT_END if done == count else 0
             status = look_up(address(work.cache), window, True)
             if not status and window.miss_count:
                 status = self.encode_misses(work) or remember(
@@ -111,7 +112,7 @@ class Program:
                 status = status or self.settle(work, out)
             else:
                 status = status or emit(address(work.cache), window, out, cython.NULL)
-            window.tags[window.count - 1] = 0
+            window.edges[window.count - 1] = 0
         return status
 
     @cython.cfunc
@@ -134,7 +135,7 @@ class Program:
             i: size_t = window.misses[k]
             work.pipeline.pieces.size = 0
             status = self.pipeline.prepare(
-                text_of(window, i), size_of(window, i), window.tags[i], address(work.pipeline)
+                text_of(window, i), size_of(window, i), window.edges[i], address(work.pipeline)
             )
             pieces: Pieces = cast(Pieces, work.pipeline.pieces.data)
             first: size_t = fragments.size // cython.sizeof(Piece)
@@ -208,14 +209,15 @@ class Program:
         window: WindowRef = address(work.fragments)
         window.text, window.stride = work.pipeline.out.text.data, cython.sizeof(Piece) // 4
         ends_used: u32 = self.model.ends_used
+        window.tag, window.all_have_edges = FRAGMENT_TAG, ends_used != 0
         status: Status = OK
         done: size_t = 0
         k: size_t
         while not status and done < count:
             fragments: Pieces = cast(Pieces, work.fragment_list.data) + done
             window.starts, window.count = address(fragments.start), min(count - done, WINDOW)
-            for k in range(window.count):
-                window.tags[k] = FRAGMENT_TAG | fragments[k].token & ends_used
+            for k in range(window.count if ends_used else 0):
+                window.edges[k] = fragments[k].token & ends_used
             status = look_up(address(work.cache), window, False)
             if not status and window.miss_count:
                 for k in range(window.miss_count):
@@ -255,7 +257,7 @@ class Program:
         status: Status = self.pipeline.prepare(
             text_of(window, chunk),
             size_of(window, chunk),
-            window.tags[chunk],
+            window.edges[chunk],
             address(work.pipeline),
         )
         pieces: Pieces = cast(Pieces, work.pipeline.pieces.data)
