@@ -139,8 +139,8 @@ def test_simple_tokenizer_has_its_other_members(small):
         (b"a b\nab\n", "line 3: expected two tokens"),
         (b"a b\n\nb c\n", "line 3: the line is blank"),
         (b"a b\nzz c\n", "line 3: the merge needs 'zz'"),
-        (b"ab c\na b\n", "line 2: the merge needs a token that only a later line makes"),
-        (b"a b\nb c\nab c\na bc\n", "line 4: another line makes the same token"),
+        (b"ab c\na b\n", "line 2: a merge must make a new token, from earlier ones"),
+        (b"a b\nb c\nab c\na bc\n", "line 4: a merge must make a new token"),
         (b"a b\n\xff c\n", "line 3: the text is not UTF-8"),
         (b"", "no merges"),
     ],
@@ -149,6 +149,15 @@ def test_a_bad_line_is_named(tmp_path, lines, message):
     (path := tmp_path / "merges.txt").write_bytes(b'"bpe_simple_vocab#version: 0.2\n' + lines)
     with pytest.raises(FormatError, match=message):
         tokenloom.load(path)
+
+
+def test_a_short_file_as_people_save_it(small, tmp_path):
+    untidy = gzip.decompress(small.read_bytes()).replace(b"\n", b" \r\n") + b"\r\n"
+    (path := tmp_path / "A.TXT.GZ").write_bytes(gzip.compress(b"\xef\xbb\xbf" + untidy))
+    *ids, end = tokenloom.load(small).encode("the foxes")[1:]
+    assert tokenloom.load(path, preset="instant").encode("the foxes")[1:] == [*ids, end]
+    # OpenAI's reader counts what follows the last line end as a token.
+    assert tokenloom.load(path).encode("the foxes")[1:] == [*ids, end + 1]
 
 
 def test_an_unknown_preset_lists_the_others(small):

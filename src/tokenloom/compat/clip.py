@@ -133,7 +133,7 @@ def tokenize(
     texts: Texts, context_length: int = 77, truncate: bool = False, *, bpe_path: Source = "clip"
 ) -> "NDArray[np.int32]":
     """As `clip.tokenize`, but a numpy array: `torch.from_numpy` makes it a tensor at no cost."""
-    return _shared(bpe_path).tokenize(texts, context_length, truncate)
+    return _shared(os.fspath(bpe_path)).tokenize(texts, context_length, truncate)
 
 
 _shared = cache(SimpleTokenizer)

@@ -1,7 +1,6 @@
 """CLIP's list of merges, from which the whole vocabulary follows."""
 
 import re
-from array import array
 from dataclasses import replace
 
 from tokenloom.definition import (
@@ -26,7 +25,7 @@ from tokenloom.formats.pieces import index_text
 from tokenloom.formats.presets import choose_preset
 from tokenloom.kernels.reading.entries import EntryError, to_raw_bytes
 from tokenloom.kernels.reading.json import read_merge_lines
-from tokenloom.kernels.reading.lists import read_lines
+from tokenloom.kernels.reading.lists import first_out_of_order, read_lines
 
 NAME = "CLIP"
 OPTIONS = ("preset",)
@@ -54,8 +53,12 @@ def recognises(file: File) -> bool:
 def read(file: File, options: Options, vocab_size: int = VOCAB_SIZE) -> Definition:
     preset = choose_preset(file, options, PRESETS)
     lines = _merge_lines(file, vocab_size - 514)
-    if preset != "openai":
-        lines = lines.rstrip()
+    # OpenAI gives an id even to the empty line that ends a short file.
+    ending = "\n" if preset == "openai" and lines.endswith("\n") else ""
+    lines = lines.rstrip() + ending
+    if (blank := f"\n{lines}".find("\n\n")) >= 0:
+        line = lines.count("\n", 0, blank) + 2
+        raise file.malformed(line, "the line is blank, which would shift every later id")
     alphabet = sorted(BYTE_ALPHABET)
     markers = INSTANT_MARKERS if preset == "instant" else OPENAI_MARKERS
     listed = [*alphabet, *(c + _SUFFIX for c in alphabet), lines.replace(" ", ""), *markers]
@@ -64,7 +67,9 @@ def read(file: File, options: Options, vocab_size: int = VOCAB_SIZE) -> Definiti
         merges = read_merge_lines(b"\n" + lines.encode(), tokens, 0)
     except EntryError as error:
         raise file.malformed(*error.args) from None
-    _check_order(file, merges, lines.count("\n") + 1 - (not lines.rpartition("\n")[2]))
+    # CLIP merges all occurrences of a pair at once, which is plain BPE only in such a list.
+    if (index := first_out_of_order(merges, 2 * len(alphabet))) is not None:
+        raise file.malformed(index + 2, "a merge must make a new token, from earlier ones")
     vocabulary = to_raw_bytes(tokens)
     kinds = vocabulary.kinds[:-2] + bytes([TokenKind.CONTROL] * 2)
     model = BPE(replace(vocabulary, kinds=kinds), merges, byte_level=True)
@@ -108,7 +113,7 @@ def _keep(pattern: Regex) -> Split:
 
 
 def _merge_lines(file: File, count: int) -> str:
-    """At most `count` lines after the header. OpenAI gives an id even to an empty last one."""
+    """At most `count` lines after the header."""
     data = file.start(_USUAL_BYTES)
     if data.count(b"\n") <= count:
         data = file.data
@@ -116,26 +121,11 @@ def _merge_lines(file: File, count: int) -> str:
     if (excess := rest.count(b"\n") + 1 - count) > 0:
         rest = rest.rsplit(b"\n", excess)[0]
     try:
-        lines = rest.decode().replace("\r\n", "\n").removesuffix("\r")
+        lines = rest.decode()
     except UnicodeDecodeError as error:
         line = rest.count(b"\n", 0, error.start) + 2
         raise file.malformed(line, "the text is not UTF-8") from None
     if not lines.strip():
         raise file.malformed("", "it holds no merges")
-    if blank := re.search(r"\n\n", "\n" + lines):
-        line = lines.count("\n", 0, blank.start()) + 2
-        raise file.malformed(line, "the line is blank, which would shift every later id")
-    return lines
-
-
-def _check_order(file: File, merges: bytes, count: int) -> None:
-    """CLIP merges all occurrences of a pair at once, which is plain BPE only in a trained list."""
-    triples = memoryview(merges).cast("I")
-    results = triples[2::3]
-    if results != array("I", range(512, 512 + count)):
-        line = next((i for i, result in enumerate(results) if result != 512 + i), len(results)) + 2
-        raise file.unsupported(line, "another line makes the same token")
-    for parts in (triples[::3], triples[1::3]):
-        if not all(map(int.__lt__, parts, results)):
-            line = list(map(int.__lt__, parts, results)).index(False) + 2
-            raise file.malformed(line, "the merge needs a token that only a later line makes")
+    is_untidy = b"\r" in rest or b" \n" in rest or b"\t" in rest
+    return "\n".join(map(str.strip, lines.split("\n"))) if is_untidy else lines

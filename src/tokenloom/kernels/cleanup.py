@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Callable
+from typing import Any
 
 import cython
 from cython import cast, size_t
@@ -71,6 +72,7 @@ class TextRepair(Cleanup):
         self.rewrite = rewrite
         self.load_clues = load_clues
         self.find_escape = find_escape
+        self.clues: Any = None
 
     @cython.cfunc
     def clean(self, text: str) -> str:

@@ -6,6 +6,7 @@ ctypedef struct Match:
     u32 first  # in characters
     u32 token
 ctypedef Match* Matches
+ctypedef const void* Item
 
 # Arrays have an entry for each character.
 ctypedef struct Word:

@@ -23,7 +23,7 @@ from cython.cimports.tokenloom.kernels.base import (
     reserve,
     u32,
 )
-from cython.cimports.tokenloom.kernels.longest_match import Match, Matches, Word, WordRef
+from cython.cimports.tokenloom.kernels.longest_match import Item, Match, Matches, Word, WordRef
 from cython.cimports.tokenloom.kernels.model import Model, ModelRunRef
 from cython.cimports.tokenloom.kernels.tokens import (
     Tokens,
@@ -129,7 +129,7 @@ def _lengths(table: TokenTableRef) -> bytes:
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _best_first(left: cython.p_const_void, right: cython.p_const_void) -> cython.int:
+def _best_first(left: Item, right: Item) -> cython.int:
     one: Matches = cast(Matches, left)
     other: Matches = cast(Matches, right)
     if one.score != other.score:

@@ -1,10 +1,13 @@
 """CLIP's captions straight into the rows of a padded array, with no Python frame between."""
 
+from typing import Any
+
 import cython
 from cython import address, cast, size_t
 from cython.cimports.cpython.buffer import PyBUF_CONTIG, PyBuffer_Release, PyObject_GetBuffer
 from cython.cimports.tokenloom.kernels.base import U16s, U32s, u16, u32
 from cython.cimports.tokenloom.kernels.encoder import NO_LIMIT, Encoder
+from cython.cimports.tokenloom.kernels.padded import Rows
 from cython.cimports.tokenloom.kernels.workspace import Workspace
 
 # Captions are encoded in groups, as one text, so that their new words are merged side by side.
@@ -31,7 +34,7 @@ class PaddedEncoder:
         """The ids of `text`, without the start and end markers."""
         return self._bound().to_list(text, False)
 
-    def _fill(self, texts: list[object], array: object, may_cut: cython.bint) -> int:
+    def _fill(self, texts: list[Any], array: object, may_cut: cython.bint) -> int:
         """Write into `array`, which is zeros of 2 or 4 bytes in a row for each text.
 
         A row that is cut still ends in the marker. Unless `may_cut`, stop at such a row and
@@ -66,8 +69,7 @@ class PaddedEncoder:
             PyBuffer_Release(address(rows))
 
     @cython.cfunc
-    @cython.final
-    def _encode_together(self, texts: list[object], work: Workspace) -> cython.bint:
+    def _encode_together(self, texts: list[Any], work: Workspace) -> cython.bint:
         """True if `work.ids` now has each text's ids, and the end marker only after each."""
         cleaned: list[str] = []
         for text in texts:
@@ -86,7 +88,6 @@ class PaddedEncoder:
         return markers == len(texts)
 
     @cython.cfunc
-    @cython.final
     def _bound(self) -> Encoder:
         if self._encoder is None:
             raise TypeError("the tokenizer has not been initialised")
@@ -97,7 +98,7 @@ class PaddedEncoder:
 @cython.nogil
 @cython.exceptval(check=False)
 def _write(
-    rows: cython.pointer[cython.Py_buffer],
+    rows: Rows,
     row: size_t,
     first: u32,
     ids: U16s,

@@ -15,13 +15,17 @@ _RANGES = """
     1D6A6 1DF95 1DFCD-1DFFF 1E030-1E06D 1E08F 1E130-1E136 1E2AE 1E2EC-1E2EF 1E4EC-1E4EF
     1E5EE-1E5EF 1E6E3 1E6E6 1E6EE-1E6EF 1E6F5 1F16C 1FBF0-1FBF9
 """
-_NEWER = re.compile("[" + re.sub(r"\s*(\w+)\s*", lambda code: chr(int(code[1], 16)), _RANGES) + "]")
+_CLASS = re.sub(r"\s*(\w+)\s*", lambda code: chr(int(code[1], 16)), _RANGES)
+_NEWER = re.compile(f"[{_CLASS}]")
+# `re` tests the basic plane with a bitmap, and every other range in turn.
+_SUSPECT = re.compile(f"[{_CLASS.partition(chr(0x105C9))[0]}\U000105c9-\U0001ffff]")
 
 
 def refuse_newer(text: str) -> str:
-    if not text.isascii() and (found := _NEWER.search(text)):
-        raise TextError(
-            f"U+{ord(found[0]):04X} at offset {found.start()} is normalized by newer tables than "
-            "tokenloom's, so its ids could be wrong. Load the file that this one was converted from"
-        )
+    for found in () if text.isascii() else _SUSPECT.finditer(text):
+        if _NEWER.match(found[0]):
+            raise TextError(
+                f"U+{ord(found[0]):04X} at offset {found.start()} needs newer Unicode tables than "
+                "tokenloom's. Load the file that this one was converted from"
+            )
     return text

@@ -98,7 +98,7 @@ def _vocabulary(file: File, kit: Kit, matching: set[Special]) -> Vocabulary:
         elif kit.fallback[:1] == ["Bytes"] and byte in _UPPER_BYTES:
             raise file.unsupported("fallback", f"Bytes, with no token for byte {byte:#x}")
     vocabulary = Vocabulary.from_tokens(tokens, kinds=kinds, scores=scores)
-    return index_text(file, "model.vocab", vocabulary).vocabulary  # type: ignore[no-any-return]
+    return index_text(file, "model.vocab", vocabulary).vocabulary
 
 
 def _model(file: File, kit: Kit, vocabulary: Vocabulary) -> Model:

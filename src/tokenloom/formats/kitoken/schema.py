@@ -8,6 +8,7 @@ from tokenloom.definition import Vocabulary
 from tokenloom.formats.file import File
 from tokenloom.formats.kitoken.postcard import (
     Cursor,
+    Reader,
     Variant,
     blob,
     character,
@@ -34,7 +35,7 @@ _EDITS = {
     "Collapse": (character,),
     "Replace": (_PATTERN, text),
 }
-_NORMALIZATION = variants(
+_NORMALIZATION: Reader = variants(
     Unicode=(choice("NFC NFD NFKC NFKD"),),
     NMT=(),
     CaseFold=(flag,),

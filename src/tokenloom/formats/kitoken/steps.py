@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Iterator
+from itertools import pairwise
 
 from tokenloom.definition import (
     Behavior,
@@ -18,6 +19,7 @@ from tokenloom.definition import (
     Prepend,
     Regex,
     Replace,
+    SentencePieceNormalizer,
     Split,
     Splitter,
     StripDecoder,
@@ -48,6 +50,7 @@ _CHINESE = (
     r"\x{2B740}-\x{2B81F}\x{2B920}-\x{2CEAF}\x{F900}-\x{FAFF}\x{2F800}-\x{2FA1F}])"
 )
 _MARK_SPACES = Replace(" ", "▁")
+_TIDY_SPACES = Variant("Strip", (" ", _ALL, _ALL)), Variant("Collapse", (" ",))
 _PAD_MARK = Variant("Extend", ("▁", 1, 0, True))
 
 
@@ -62,8 +65,12 @@ def read_steps(file: File, kit: Kit) -> tuple[tuple[Normalizer, ...], tuple[Spli
             if last == Variant("Conditional", ("StartOfText", _PAD_MARK)):
                 return (), (Metaspace(prepend="first", split=False), *splitters)
     normalizers: list[Normalizer] = []
-    for step in kit.normalization:
-        normalizers += _normalizers(file, step, normalizers)
+    for before, step in pairwise([Variant(""), *kit.normalization]):
+        if (before, step) == _TIDY_SPACES:
+            # The same as the two steps, but text can still be cut.
+            normalizers[-2:] = [SentencePieceNormalizer(b"", (), False, True, False)]
+        else:
+            normalizers += _normalizers(file, step, normalizers)
     return tuple(normalizers), splitters
 
 

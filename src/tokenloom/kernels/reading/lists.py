@@ -7,7 +7,7 @@ from cython import cast, size_t
 from cython.cimports.cpython.buffer import PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
 from cython.cimports.libc.math import isfinite
 from cython.cimports.libc.string import memchr, memcpy
-from cython.cimports.tokenloom.kernels.base import Text, u32, u64
+from cython.cimports.tokenloom.kernels.base import Text, U32s, U64s, u32, u64
 from cython.cimports.tokenloom.kernels.cpu import load64
 from cython.cimports.tokenloom.kernels.reading.entries import Entries
 from cython.cimports.tokenloom.kernels.utf8 import continues, read_char
@@ -30,8 +30,8 @@ def _trim_end(start: Text, end: Text) -> Text:
         last: Text = end - 1
         while continues(last[0]):
             last -= 1
-        code: cython.Py_UCS4 = read_char(last)
-        if not code.isspace() or 0x1C <= cast(u32, code) <= 0x1F:
+        code: u32 = read_char(last)
+        if not cast(cython.Py_UCS4, code).isspace() or 0x1C <= code <= 0x1F:  # type: ignore
             break
         end = last
     return end
@@ -50,6 +50,17 @@ def read_lines(text: str) -> Vocabulary:
         entries.add(entries.count, size, entries.count + 1)
         at = line_end + 1
     return entries.vocabulary()
+
+
+def first_out_of_order(merges: bytes, first_id: u32) -> int | None:
+    """The index of the first merge that does not make the next id out of lower ones."""
+    triples: U32s = cast(U32s, cast(Text, merges))
+    index: u32
+    for index in range(len(merges) // 12):
+        triple: U32s = triples + 3 * index
+        if not max(triple[0], triple[1]) < triple[2] == first_id + index:
+            return index
+    return None
 
 
 def read_scored_lines(data: bytes) -> Vocabulary:
@@ -134,7 +145,7 @@ def _counted_end(data: Text, at: size_t, size: size_t, count: u64) -> size_t:
 
 
 @cython.cfunc
-def _varint(data: Text, at: cython.p_size_t, size: size_t, index: size_t) -> u64:
+def _varint(data: Text, at: U64s, size: size_t, index: size_t) -> u64:
     value: u64 = 0
     shift: u32
     for shift in range(0, 35, 7):
@@ -147,9 +158,7 @@ def _varint(data: Text, at: cython.p_size_t, size: size_t, index: size_t) -> u64
     raise EntryError(index, "the file is truncated or damaged")
 
 
-def read_numbered(
-    data: bytes, start: size_t, count: size_t
-) -> tuple[Vocabulary, "array[int]", int]:
+def read_numbered(data: bytes, start: u64, count: size_t) -> tuple[Vocabulary, "array[int]", int]:
     """`count` times an id, a size and so many bytes, with LEB128 numbers.
 
     Also returns the ids in the order of the file, and where the list ends.

@@ -1,0 +1,1 @@
+ctypedef Py_buffer* Rows
