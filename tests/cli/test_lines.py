@@ -12,7 +12,7 @@ from support.commands import run
 
 import tokenloom
 from tokenloom.cli import reading
-from tokenloom.kernels.lines import IdLines, parse_id_lines
+from tokenloom.kernels.lines import IdLines, find_lines, parse_id_lines
 
 LINES = ["the cat", "", "  é語 🧶\tthe\x1b[2J", "a\rb\x85\u2028 <|end|>"]
 TEXT = "".join(line + "\n" for line in LINES)
@@ -128,12 +128,21 @@ def test_count(vocab, tok, tmp_path):
     assert run("count", vocab, path, "--lines").out == id_lines([tok.count(s)] for s in LINES)
 
 
-PLAIN = IdLines(1 << 22, b"", b" ", b"\n")
 ids = st.integers(0, (1 << 22) - 1) | st.sampled_from([10**n - d for n in range(7) for d in (0, 1)])
 
 
-@given(st.lists(st.lists(ids, max_size=30), min_size=1, max_size=5))
-def test_decimal_ids_both_ways(rows):
+@given(
+    st.lists(st.lists(ids, max_size=30), min_size=1, max_size=5), st.sampled_from([1, 2, 128, 300])
+)
+def test_decimal_ids_both_ways(rows, times):
+    rows = [row * times for row in rows] * 2
     parsed = parse_id_lines(id_lines(rows).encode())
     assert parsed.ids == array("I", [token for row in rows for token in row])
-    assert PLAIN.format(*parsed) == id_lines(rows).encode()
+    assert IdLines(b"", b" ", b"\n").format(*parsed) == id_lines(rows).encode()
+
+
+@given(st.lists(st.sampled_from([b"\n", b"\r", b"a", b"\n" * 70, b"b" * 511])).map(b"".join))
+def test_finding_lines(data):
+    *ended, rest = data.split(b"\n")
+    expected = [line.removesuffix(b"\r") for line in ended] + [rest] * bool(rest)
+    assert [data[start:end] for start, end in zip(*find_lines(data), strict=True)] == expected

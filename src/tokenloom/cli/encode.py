@@ -34,7 +34,7 @@ def encode(
     """
     sources = inputs(files, text)
     tokenizer = loading.load(vocab)
-    write = _piece_writer(tokenizer, jsonl) if pieces else _id_writer(tokenizer, jsonl)
+    write = _piece_writer(tokenizer, jsonl) if pieces else _id_writer(jsonl)
     settings = {
         "add_special_tokens": add_special_tokens,
         "parse_special_tokens": parse_special_tokens,
@@ -48,9 +48,9 @@ def encode(
                 write(batch)
 
 
-def _id_writer(tokenizer: Tokenizer, jsonl: bool) -> Callable[[Batch], None]:
+def _id_writer(jsonl: bool) -> Callable[[Batch], None]:
     marks = (b'{"ids":[', b",", b"]}\n") if jsonl else (b"", b" ", b"\n")
-    lines = IdLines(tokenizer.vocab_size, *marks)
+    lines = IdLines(*marks)
     return lambda batch: write_bytes(lines.format(*batch.buffers()))
 
 

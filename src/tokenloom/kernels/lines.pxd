@@ -1,21 +1,26 @@
 from libc.stdint cimport int64_t
 from libc.string cimport memcpy
 
-from tokenloom.kernels.base cimport PADDING, Buffer, Text, u8, u32, u64
+from tokenloom.kernels.base cimport PADDING, Text, u8, u32, u64
+
+cdef enum:
+    TILE = 1024  # bytes or ids: what is worked on at once stays in the nearest cache
 
 ctypedef const int64_t* Offsets
+ctypedef u8 TileBytes[TILE + PADDING]
+ctypedef u32 TilePlaces[TILE + PADDING]
 
 
 cdef class IdLines:
-    cdef u64 opening, closing
+    cdef u64 opening, separator, closing
     cdef size_t opening_size, closing_size
-    cdef bytearray words  # a u64 for each id up to `last`: its digits and the separator
-    cdef u32 last
-    cdef Buffer numbers   # the words of all ids, end to end
-    cdef Buffer places    # u64: where each starts in `numbers`
+    cdef u32 digits[10000]  # a byte for each of a number's four digits
+    cdef u8 numbers[8 * TILE + PADDING]
+    cdef TilePlaces places  # where each id starts in `numbers`
     cdef bytearray room
 
-    cdef int write_numbers(self, memoryview ids) except -1
+    cdef inline u8* copy(self, u8* at, size_t start, size_t end) noexcept
+    cdef void spell(self, memoryview ids, size_t first, size_t count) noexcept
 
 
 cdef inline void copy_padded(u8* out, Text data, size_t size) noexcept nogil:

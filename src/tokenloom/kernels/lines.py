@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import cython
-from cython import address, cast, size_t
+from cython import Py_ssize_t, address, cast, size_t
 from cython.cimports.cpython.memoryview import PyMemoryView_GET_BUFFER
-from cython.cimports.libc.string import memchr
+from cython.cimports.libc.string import memset
 from cython.cimports.tokenloom.kernels.base import (
     PADDING,
     Buffer,
@@ -14,16 +14,21 @@ from cython.cimports.tokenloom.kernels.base import (
     U8s,
     U16s,
     U32s,
-    U64s,
     append,
     release,
-    reserve,
     u8,
     u32,
     u64,
 )
-from cython.cimports.tokenloom.kernels.cpu import highest_bit, store64
-from cython.cimports.tokenloom.kernels.lines import Offsets, copy_padded
+from cython.cimports.tokenloom.kernels.cpu import lowest_bit, popcount, store64
+from cython.cimports.tokenloom.kernels.lines import (
+    TILE,
+    Offsets,
+    TileBytes,
+    TilePlaces,
+    copy_padded,
+)
+from cython.cimports.tokenloom.kernels.vectors import VECTOR_BYTES, high_bits, load, write_16_places
 
 from tokenloom.errors import ArgumentError
 
@@ -38,22 +43,51 @@ class IdRows(NamedTuple):
 def find_lines(data: bytes) -> tuple[memoryview, memoryview]:
     """int64: where each line starts, and where it ends before its LF or CRLF."""
     text: Text = data
-    size: u64 = len(data)
+    size: size_t = len(data)
+    feeds = cython.declare(TilePlaces)
     starts: Buffer = Buffer(cython.NULL, 0, 0)
     ends: Buffer = Buffer(cython.NULL, 0, 0)
     start: u64 = 0
+    tile: size_t = 0
+    i: size_t
     try:
-        while start < size:
-            found: Text = cast(Text, memchr(text + start, ord("\n"), size - start))
-            feed: u64 = found - text if found else size
-            end: u64 = feed - (start < feed < size and text[feed - 1] == ord("\r"))
+        while tile < size:
+            for i in range(_find_feeds(text + tile, min(size - tile, TILE), feeds)):
+                feed: u64 = tile + feeds[i]
+                _push(address(starts), start, 8)
+                _push(address(ends), feed - (text[feed - (feed > 0)] == ord("\r")), 8)
+                start = feed + 1
+            tile += TILE
+        if start < size:
             _push(address(starts), start, 8)
-            _push(address(ends), end, 8)
-            start = feed + 1
+            _push(address(ends), size, 8)
         return _view(starts).cast("q"), _view(ends).cast("q")
     finally:
         release(address(starts))
         release(address(ends))
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _find_feeds(text: Text, size: size_t, out: U32s) -> size_t:
+    """Write the places of the line feeds in at most a tile of text, and count them."""
+    marks = cython.declare(TileBytes)
+    i: size_t
+    for i in range(size):
+        marks[i] = 0xFF * (text[i] == ord("\n"))
+    memset(marks + size, 0, VECTOR_BYTES)
+    count: size_t = 0
+    for i in range((size + VECTOR_BYTES - 1) // VECTOR_BYTES):
+        at: size_t = i * VECTOR_BYTES
+        found: u64 = high_bits(load(marks + at))
+        place: U32s = out + count
+        count += popcount(found)
+        write_16_places(place, at, address(found))
+        while found:
+            place += 16
+            write_16_places(place, at, address(found))
+    return count
 
 
 def parse_id_lines(data: bytes) -> IdRows | None:
@@ -89,86 +123,83 @@ def parse_id_lines(data: bytes) -> IdRows | None:
 class IdLines:
     """Writes each row as `opening`, its ids with one `separator` byte between, and `closing`.
 
-    The first and the last have at most eight bytes. Ids are below `count`.
+    The first and the last have at most eight bytes.
     """
 
-    def __init__(self, count: u32, opening: bytes, separator: bytes, closing: bytes) -> None:
+    def __init__(self, opening: bytes, separator: bytes, closing: bytes) -> None:
         self.opening, self.opening_size = int.from_bytes(opening, "little"), len(opening)
         self.closing, self.closing_size = int.from_bytes(closing, "little"), len(closing)
+        self.separator = ord(separator)
         self.room = bytearray()
-        self.words = bytearray(8 * count)
-        self.last = count - 1
-        token: u32
-        for token in range(count):
-            cast(U64s, cast(U8s, self.words))[token] = _spell(token, ord(separator))
-
-    def __dealloc__(self) -> None:
-        release(address(self.numbers))
-        release(address(self.places))
+        number: u32
+        for number in range(10_000):
+            self.digits[number] = (
+                number // 1000
+                | number // 100 % 10 << 8
+                | number // 10 % 10 << 16
+                | number % 10 << 24
+            )
 
     def format(self, ids: memoryview, starts: memoryview) -> memoryview:
         """The lines of `Batch.buffers()`. The next call overwrites them."""
-        # Numbers first and rows after, so that neither loop has a branch that is hard to predict.
-        self.write_numbers(ids)
-        needed: size_t = self.numbers.size + 16 * len(starts) + PADDING
-        if needed > cast(size_t, len(self.room)):
-            self.room = bytearray(needed + needed // 4)
+        count: Py_ssize_t = len(ids)
+        needed: Py_ssize_t = 8 * count + 16 * len(starts) + PADDING
+        if needed > len(self.room):
+            self.room = bytearray(needed + needed // 8)
         bounds: Offsets = cast(Offsets, PyMemoryView_GET_BUFFER(starts).buf)
-        places: U64s = cast(U64s, self.places.data)
-        count: cython.Py_ssize_t = len(ids)
         at: U8s = self.room
-        row: cython.Py_ssize_t
+        # The ids from `first` to `last` are spelled. Doing that for many rows at once spares a
+        # mispredicted branch at the end of each.
+        first: Py_ssize_t = 0
+        last: Py_ssize_t = 0
+        row: Py_ssize_t
         for row in range(len(starts) - 1):
-            if not 0 <= bounds[row] <= bounds[row + 1] <= count:
+            start: Py_ssize_t = bounds[row]
+            end: Py_ssize_t = bounds[row + 1]
+            if not first <= start <= end <= count:
                 raise ArgumentError(f"row {row} of the batch lies outside its ids")
             store64(at, self.opening)
             at += self.opening_size
-            size: size_t = places[bounds[row + 1]] - places[bounds[row]]
-            copy_padded(at, self.numbers.data + places[bounds[row]], size)
-            at += size - (size > 0)
+            while end > last:
+                if start < last:
+                    at = self.copy(at, start - first, last - first)
+                first = start = max(start, last)
+                last = min(first + TILE, count)
+                self.spell(ids, first, last - first)
+            at = self.copy(at, start - first, end - first) - (bounds[row] < end)
             store64(at, self.closing)
             at += self.closing_size
         return memoryview(self.room)[: at - cast(U8s, self.room)]
 
     @cython.cfunc
-    @cython.exceptval(-1, check=False)
-    def write_numbers(self, ids: memoryview) -> cython.int:
-        count: size_t = len(ids)
-        self.numbers.size = 0
-        if not reserve(address(self.numbers), 8 * count) or not reserve(
-            address(self.places), 8 * count
-        ):
-            raise MemoryError
+    @cython.inline
+    @cython.exceptval(check=False)
+    def copy(self, at: U8s, start: size_t, end: size_t) -> U8s:
+        size: size_t = self.places[end] - self.places[start]
+        copy_padded(at, self.numbers + self.places[start], size)
+        return at + size
+
+    @cython.cfunc
+    @cython.exceptval(check=False)
+    def spell(self, ids: memoryview, first: size_t, count: size_t) -> cython.void:
+        """Write each id, as up to seven digits, and the separator."""
         tokens: cython.p_void = PyMemoryView_GET_BUFFER(ids).buf
-        narrow: cython.bint = ids.itemsize == 2
-        words: U64s = cast(U64s, cast(U8s, self.words))
-        places: U64s = cast(U64s, self.places.data)
-        out: U8s = self.numbers.data
-        last: u32 = self.last
+        narrow: cython.bint = PyMemoryView_GET_BUFFER(ids).itemsize == 2
+        characters: u64 = cast(u64, 0x30303030303030) | self.separator << 56
         size: size_t = 0
         i: size_t
         for i in range(count):
-            token: u32 = cast(U16s, tokens)[i] if narrow else cast(U32s, tokens)[i]
-            word: u64 = words[min(token, last)]
-            places[i] = size
-            store64(out + size, word)
-            size += highest_bit(word) // 8 + 1
-        places[count] = self.numbers.size = size
-        return 0
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _spell(token: u32, separator: u64) -> u64:
-    """Up to seven digits and the separator, as the bytes of a word."""
-    word: u64 = separator
-    while True:
-        word = word << 8 | ord("0") + token % 10
-        token //= 10
-        if not token:
-            return word
+            token: u32 = (
+                cast(U16s, tokens)[first + i]
+                if narrow
+                else cast(U32s, tokens)[first + i] & 0x7FFFFF
+            )
+            word: u64 = self.digits[token // 1000] | cast(u64, self.digits[token % 1000]) << 24
+            zeros: size_t = lowest_bit(word | cast(u64, 1) << 48) // 8
+            self.places[i] = size
+            store64(self.numbers + size, (word | characters) >> 8 * zeros)
+            size += 8 - zeros
+        self.places[count] = size
 
 
 @cython.cfunc
