@@ -32,5 +32,11 @@ cdef class Rows:
     cdef readonly size_t size  # in bytes of UTF-8, roughly
     cdef bint divides
 
-    cdef int add(self, Source source) except -1
+    cdef inline int add(self, Source source) except -1
     cdef int fail(self, size_t job, int status, object work) except -1
+
+
+cdef inline void close_row(Job* job, size_t before, size_t limit, size_t width, Buffer* out) noexcept nogil:
+    """Count the ids that a job has appended since `before`, and keep at most `limit`."""
+    job.id_count = min((out.size - before) >> width // 2, limit)
+    out.size = before + width * job.id_count

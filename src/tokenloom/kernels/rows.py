@@ -27,9 +27,10 @@ from cython.cimports.tokenloom.kernels.base import (
 from cython.cimports.tokenloom.kernels.cpu import prefetch, want_huge_pages
 from cython.cimports.tokenloom.kernels.encoder import NO_LIMIT, WITH_TEMPLATE, Encoder, raise_for
 from cython.cimports.tokenloom.kernels.id_lists import list_of_ids
-from cython.cimports.tokenloom.kernels.rows import SHARE, Job, Jobs, Offsets, View
+from cython.cimports.tokenloom.kernels.rows import SHARE, Job, Jobs, Offsets, View, close_row
 from cython.cimports.tokenloom.kernels.scan import next_cut
-from cython.cimports.tokenloom.kernels.source import UNCHECKED_UTF8, Source, slice_of
+from cython.cimports.tokenloom.kernels.short_rows import FEWEST_SHARED, ShortRows
+from cython.cimports.tokenloom.kernels.source import UNCHECKED_UTF8, Source
 from cython.cimports.tokenloom.kernels.tables import HUGE_PAGE
 from cython.cimports.tokenloom.kernels.workspace import Workspace
 
@@ -111,6 +112,7 @@ class Rows:
                 self.add_texts([text[first[i] : last[i]]])
 
     @cython.cfunc
+    @cython.inline
     @cython.exceptval(-1, check=False)
     def add(self, source: Source) -> cython.int:
         self.count += 1
@@ -124,9 +126,13 @@ class Rows:
                     address(self.encoder.part_cuts.table), address(source), start + SHARE
                 )
             flags |= SEGMENT_END if end == source.length else 0
-            job: Job = Job(slice_of(address(source), start, end), 0, flags)
-            if not append(address(self.jobs), address(job), cython.sizeof(Job)):
+            if not reserve(address(self.jobs), cython.sizeof(Job)):
                 raise MemoryError
+            job: Jobs = cast(Jobs, self.jobs.data + self.jobs.size)
+            job.source.data = source.data + start * (source.form & 7)
+            job.source.length, job.source.form = end - start, source.form
+            job.id_count, job.flags = 0, flags
+            self.jobs.size += cython.sizeof(Job)
             flags, start = flags & ~(SEGMENT_START | TEXT_START), end
         return 0
 
@@ -151,10 +157,20 @@ class Rows:
         at: size_t = share[0]
         last: size_t = min(share[1], self.jobs.size // cython.sizeof(Job))
         status: Status = OK
+        short: ShortRows = (
+            ShortRows(self.encoder, self.limit) if last >= at + FEWEST_SHARED else None
+        )
         work: Workspace = self.encoder.program.acquire()
         try:
             with cython.nogil:
                 while not status and at < last:
+                    if short is not None:
+                        done: size_t = short.encode(
+                            jobs + at, last - at, work, address(out.buffer), address(status)
+                        )
+                        at += done
+                        if done:
+                            continue
                     before: size_t = out.buffer.size
                     prefetch(jobs[min(at + 1, last - 1)].source.data)
                     status = self.encoder.encode(
@@ -164,10 +180,7 @@ class Rows:
                         work,
                         address(out.buffer),
                     )
-                    jobs[at].id_count = min(
-                        (out.buffer.size - before) >> out.width // 2, self.limit
-                    )
-                    out.buffer.size = before + out.width * jobs[at].id_count
+                    close_row(jobs + at, before, self.limit, out.width, address(out.buffer))
                     at += 1
             if status:
                 self.fail(at - 1, status, work)
