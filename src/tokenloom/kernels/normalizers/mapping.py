@@ -2,7 +2,17 @@
 
 import cython
 from cython import address, cast, size_t
-from cython.cimports.tokenloom.kernels.base import OK, Spans, Status, Text, U8s, u8, u32
+from cython.cimports.tokenloom.kernels.base import (
+    OK,
+    Span,
+    Spans,
+    Status,
+    Text,
+    U8s,
+    append,
+    u8,
+    u32,
+)
 from cython.cimports.tokenloom.kernels.cpu import load32, rarely, store32
 from cython.cimports.tokenloom.kernels.normalizers.output import (
     copy_padded,
@@ -55,13 +65,14 @@ class CharMap(Rewriter):
     table: CharTable
     otherwise: Rewriter
     # The image of each ASCII character that stays one ASCII character, and 0x80 for the rest.
-    ascii: u8[128]  # type: ignore[valid-type]
+    ascii: u8[256]  # type: ignore[valid-type]
 
     def __init__(self, table: CharTable, otherwise: Rewriter | None = None) -> None:
         self.table = table
         self.otherwise = otherwise
         cells: CellsRef = address(table.view)
         byte: u8
+        self.ascii = [0x80] * 256
         for byte in range(128):
             cell: u32 = cells.cells[byte]
             self.ascii[byte] = 0x80 if cell else byte
@@ -85,8 +96,12 @@ class CharMap(Rewriter):
         origins = tracked(origins, run)
         at: size_t = 0
         while at < size:
-            # With origins, a stretch is one character.
-            end: size_t = at + 1 if origins else min(size, at + STRETCH)
+            end: size_t = min(size, at + STRETCH)
+            # With origins, a stretch is ASCII that keeps its size, or else one character.
+            in_place: size_t = at
+            while origins and in_place < end and self.ascii[text[in_place]] < 0x80:
+                in_place += 1
+            end = max(in_place, at + 1) if origins else end
             if not make_room(out, (end - at) * GROWTH, origins):
                 return failure(out, (end - at) * GROWTH)
             start: U8s = out.text.data + out.text.size
@@ -96,7 +111,9 @@ class CharMap(Rewriter):
                 out.text.size, out.origins.size = text_before, origins_before
                 return self.otherwise.rewrite(text, size, origins, edges, out, run)
             out.text.size += target - start
-            if origins:
+            if in_place > source:
+                append(address(out.origins), origins + source, (at - source) * cython.sizeof(Span))
+            elif origins:
                 put_origin(out, origins[source], target - start)
         return OK
 
@@ -110,7 +127,7 @@ class CharMap(Rewriter):
         table: CellsRef = address(view)
         at: size_t = position[0]
         while at < end:
-            if text[at] < 0x80 and self.ascii[text[at]] < 0x80:
+            if self.ascii[text[at]] < 0x80:
                 target[0] = self.ascii[text[at]]
                 target += 1
                 at += 1

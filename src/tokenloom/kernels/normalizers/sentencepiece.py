@@ -12,6 +12,7 @@ from cython.cimports.tokenloom.kernels.base import (
     Status,
     Text,
     U8s,
+    u8,
     u32,
 )
 from cython.cimports.tokenloom.kernels.cpu import store32
@@ -44,6 +45,9 @@ STARTS_SYMBOL = cython.declare(u32, 2)
 # Longer keys are found from their second character, so that the letters they start with stay plain.
 FOLLOWS = cython.declare(u32, 4)
 
+# So many bytes of ASCII are taken between checks for room.
+ASCII_STRETCH = cython.declare(size_t, 256)
+
 
 @cython.final
 @cython.cclass
@@ -58,6 +62,8 @@ class SentencePieceRewriter(Rewriter):
     trims: cython.bint
     adds_prefix: cython.bint
     adds_suffix: cython.bint
+    # For ASCII that is always a unit alone and becomes one ASCII character: that one. Else 0.
+    ascii: u8[256]  # type: ignore[valid-type]
 
     def __init__(self, step: SentencePieceNormalizer, charsmap: Charsmap) -> None:
         self.charsmap = charsmap
@@ -71,6 +77,14 @@ class SentencePieceRewriter(Rewriter):
         space = ("▁" if step.escape_whitespaces else " ").encode()
         self.space = int.from_bytes(space, "little")
         self.space_size = len(space)
+        table: CellsRef = address(self.table.view)
+        byte: u8
+        for byte in range(128):
+            cell: u32 = table.cells[byte]
+            if not cell & (STARTS_SYMBOL | FOLLOWS) and (
+                not cell >> 8 or image_size(table, cell) == 1
+            ):
+                self.ascii[byte] = image_text(table, cell)[0] if cell >> 8 else byte
         self.trims = step.remove_extra_whitespaces
         self.adds_prefix = step.add_dummy_prefix and not step.whitespace_as_suffix
         self.adds_suffix = step.add_dummy_prefix and step.whitespace_as_suffix
@@ -134,6 +148,16 @@ class SentencePieceRewriter(Rewriter):
         unit: Text = text
         length: size_t = 0
         while at < size:
+            if self.ascii[text[at]]:
+                room: size_t = min(size - at, ASCII_STRETCH)
+                if not make_room(out, 3 * room, origins):
+                    return failure(out, 3 * room)
+                done: size_t = self.put_ascii(
+                    text, at, at + room, size, origins, address(skips_space), out
+                )
+                if done > at:
+                    at = done
+                    continue
             stop: size_t = next_marked(table, text, at, size)
             taken: size_t = 0
             if at < stop < size and cell_at(table, text, stop) & FOLLOWS:
@@ -155,6 +179,43 @@ class SentencePieceRewriter(Rewriter):
                 skips_space = False
             at = stop + taken
         return OK
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def put_ascii(
+        self,
+        text: Text,
+        at: size_t,
+        end: size_t,
+        size: size_t,
+        origins: Spans,
+        skips_space: cython.p_bint,
+        out: StrandRef,
+    ) -> size_t:
+        """Take simple ASCII, with no branch for its spaces, and return where that stopped."""
+        target: U8s = out.text.data + out.text.size
+        spans: Spans = cast(Spans, out.origins.data + out.origins.size) if origins else origins
+        space: u32 = self.space
+        space_size: size_t = self.space_size
+        trims: size_t = self.trims
+        skips: size_t = skips_space[0] != 0
+        count: size_t = 0
+        # What stands before anything else could be the start of a longer key.
+        while at < end and (self.ascii[text[at + 1]] or at + 1 == size):
+            byte: u32 = self.ascii[text[at]]
+            blank: size_t = byte == ord(" ")
+            store32(target + count, byte + blank * (space - ord(" ")))
+            if origins:
+                spans[count] = spans[count + 1] = spans[count + 2] = origins[at]
+            count += 1 - blank + (blank & ~skips) * space_size
+            skips = blank & trims
+            at += 1
+        out.text.size += count
+        out.origins.size += count * cython.sizeof(Span) if origins else 0
+        skips_space[0] = skips
+        return at
 
     @cython.cfunc
     @cython.inline
