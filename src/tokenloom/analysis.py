@@ -1,57 +1,40 @@
 """Offsets, word ids and type ids: what `Tokenizer.analyze` runs."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from tokenloom.definition import BPE, Precompiled, SentencePieceNormalizer, Unigram, WordPiece
 from tokenloom.engine.assembly import Engine
+from tokenloom.engine.cleanup.offsets import map_back
 from tokenloom.engine.cuts import splits_text
 from tokenloom.engine.properties import property_set
 from tokenloom.kernels.aligner import Aligner
 from tokenloom.kernels.analyzer import Analyzer, Encoding
 from tokenloom.kernels.charsets import CharSet
+from tokenloom.kernels.walker import Walker
 
 __all__ = ["Analyzer", "Encoding", "build_analyzer"]
 
 
-def analyze(
-    tok: Any,
-    text: Any,
-    pair: Any,
-    *,
-    add_special_tokens: bool,
-    parse_special_tokens: Any,
-    offsets: str,
-) -> Encoding:
-    return analyzer_of(tok).analyze(text, pair, add_special_tokens, parse_special_tokens, offsets)
-
-
-def analyzer_of(tok: Any) -> Analyzer:
-    analyzer: Analyzer = vars(tok).get("_analyzer") or vars(tok).setdefault(
-        "_analyzer", build_analyzer(tok.engine, tok._names)
-    )
-    return analyzer
-
-
 def build_analyzer(engine: Engine, names: Mapping[int, str]) -> Analyzer:
-    return Analyzer(engine, build_aligner(engine), names)
+    definition = engine.definition
+    may_lag = any(isinstance(step, Precompiled) for step in definition.normalizers)
+    aligner = Aligner(_build_walker(engine), may_lag, map_back if definition.cleanup else None)
+    return Analyzer(engine, aligner, names)
 
 
-def build_aligner(engine: Engine) -> Aligner:
+def _build_walker(engine: Engine) -> Walker:
     definition, model = engine.definition, engine.definition.model
     template = definition.template
     prefix = model.prefix if isinstance(model, BPE | WordPiece) else ""
     suffix = model.suffix if isinstance(model, BPE) else ""
-    steps = set(map(type, definition.normalizers))
-    sentencepiece = SentencePieceNormalizer in steps
+    sentencepiece = any(
+        isinstance(step, SentencePieceNormalizer) for step in definition.normalizers
+    )
     one_piece = not splits_text(definition)
     falls_back_by_run = isinstance(model, Unigram) and model.dialect == "tokenizers"
     lone_specials = any(len(token) == 1 for token in engine.special_ids)
-    spaces = property_set("space") | CharSet.of("Ġ") if template.trim_offsets else None
-    map_back = None
-    if definition.cleanup is not None:
-        from tokenloom.engine.cleanup.offsets import map_back
-    return Aligner(
+    spaces = property_set("space") | CharSet.of("Ġ") if template.trim_offsets else CharSet()
+    return Walker(
         engine.tokens,
         unknown=model.unknown_id,
         prefix_size=len(prefix.encode()),
@@ -67,8 +50,5 @@ def build_aligner(engine: Engine) -> Aligner:
         one_piece=one_piece,
         # SentencePiece has no words, so a token that starts with ▁ starts one.
         marks_words=sentencepiece and one_piece,
-        # What a segment starts with can shift all of its origins.
-        may_lag=Precompiled in steps,
         trimmed_spaces=spaces,
-        map_back=map_back,
     )

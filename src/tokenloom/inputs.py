@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tokenloom.analysis import Analyzer, analyzer_of
+from tokenloom.analysis import Analyzer
 from tokenloom.batch import PackedTexts, Texts, encode_rows
 from tokenloom.definition import Slot
 from tokenloom.engine.assembly import Engine
@@ -19,15 +19,6 @@ _SIDES = ("left", "right")
 _TRUNCATIONS = ("longest_first", "only_first", "only_second")
 _PADDINGS = ("longest", "max_length")
 _MOST_COLUMNS = 1 << 31
-
-
-def model_inputs(
-    tok: Any, texts: Texts, pairs: Texts | None, **options: Any
-) -> dict[str, NDArray[np.int64]]:
-    builder: InputBuilder = vars(tok).get("_inputs") or vars(tok).setdefault(
-        "_inputs", InputBuilder(tok.engine, analyzer_of(tok))
-    )
-    return builder.build(texts, pairs, **options)
 
 
 class InputBuilder:
@@ -92,7 +83,7 @@ class InputBuilder:
             if pairs is not None:
                 second = self._column(encoder, pairs, limit, from_end, offsets, threads)
             # The odd token goes to the longer text, so one of the two must be seen to its end.
-            if not (ties_matter and limit and first.any_both_reach(second, limit)):
+            if not (ties_matter and limit and second and first.any_both_reach(second, limit)):
                 break
             limit *= 4
         layout = Layout(frame, first, second, room, truncation, from_end, bool(overflow), stride)
@@ -127,7 +118,8 @@ class InputBuilder:
             if max(map(_size, texts), default=0) < 24 * limit:
                 limit, from_end = None, False
         if offsets or (from_end and limit is not None):
-            return Column.aligned(self._aligner, encoder, _listed(texts), limit, from_end)
+            aligner = self._aligner if offsets else self._aligner.for_ids()
+            return Column.aligned(aligner, encoder, _listed(texts), limit, from_end)
         batch = encode_rows(
             encoder, self._engine.id_count, texts, with_template=False, threads=threads, limit=limit
         )

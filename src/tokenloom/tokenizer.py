@@ -19,8 +19,9 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-    from tokenloom.analysis import Encoding
+    from tokenloom.analysis import Analyzer, Encoding
     from tokenloom.chat import Chat, ChatEncoder
+    from tokenloom.inputs import InputBuilder
     from tokenloom.streaming import StreamDecoder
 
 Specials = bool | Collection[str]
@@ -124,16 +125,13 @@ class Tokenizer(Core):
 
         A list of strings is a text that is already split into words.
         """
-        from tokenloom.analysis import analyze
+        return self._analyzer.analyze(text, pair, add_special_tokens, parse_special_tokens, offsets)
 
-        return analyze(
-            self,
-            text,
-            pair,
-            add_special_tokens=add_special_tokens,
-            parse_special_tokens=parse_special_tokens,
-            offsets=offsets,
-        )
+    @cached_property
+    def _analyzer(self) -> Analyzer:
+        from tokenloom.analysis import build_analyzer
+
+        return build_analyzer(self.engine, self._names)
 
     def model_inputs(
         self,
@@ -160,10 +158,30 @@ class Tokenizer(Core):
         Rows are cut only if `max_length` is given. With `overflow`, what is cut off becomes
         further rows, each repeating `stride` tokens.
         """
-        from tokenloom.inputs import model_inputs
+        return self._inputs.build(
+            texts,
+            pairs,
+            max_length=max_length,
+            truncation=truncation,
+            truncation_side=truncation_side,
+            padding=padding,
+            padding_side=padding_side,
+            pad_to_multiple_of=pad_to_multiple_of,
+            pad_id=pad_id,
+            overflow=overflow,
+            stride=stride,
+            offsets=offsets,
+            special_tokens_mask=special_tokens_mask,
+            add_special_tokens=add_special_tokens,
+            parse_special_tokens=parse_special_tokens,
+            threads=threads,
+        )
 
-        options = {name: value for name, value in locals().items() if name not in _NOT_OPTIONS}
-        return model_inputs(self, texts, pairs, **options)
+    @cached_property
+    def _inputs(self) -> InputBuilder:
+        from tokenloom.inputs import InputBuilder
+
+        return InputBuilder(self.engine, self._analyzer)
 
     def truncate(self, text: str, max_tokens: int, *, add_special_tokens: bool = True) -> str:
         """A start of `text`, as long as will go, for which `count` is at most `max_tokens`."""
@@ -266,4 +284,4 @@ class Tokenizer(Core):
         save(self.definition, path, lossy=lossy)
 
 
-_NOT_OPTIONS = frozenset(["self", "text", "texts", "pairs", "sample", "model_inputs"])
+_NOT_OPTIONS = frozenset(["self", "text", "sample"])

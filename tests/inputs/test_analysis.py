@@ -15,7 +15,17 @@ from tokenloom.errors import ArgumentError, ArgumentTypeError, TextError
 BERT, GPT2 = "google-bert/bert-base-uncased", "openai-community/gpt2"
 TEXTS = [*TRICKY, long_text(15_000), "\x01\x02" + "word after word " * 600]
 # Of those that differ only in their vocabulary, one is enough.
-ALIKE = ("mistral03", "mpt", "hw_doc", "modernbert", "multilingual", "MiniLM", "whisper")
+ALIKE = (
+    "mistral03",
+    "mpt",
+    "hw_doc",
+    "modernbert",
+    "multilingual",
+    "MiniLM",
+    "xlm",
+    "base-cased",
+    "whisper",
+)
 
 
 @lru_cache(2)

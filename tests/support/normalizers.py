@@ -38,12 +38,14 @@ def tokenizers_normalizer(step):
     match step:
         case d.UnicodeForm(form):
             return getattr(n, form)()
-        case d.BertNormalizer() | d.Strip() | d.Prepend() | d.Precompiled():
+        case d.BertNormalizer() | d.Strip() | d.Precompiled():
             return getattr(n, type(step).__name__)(*vars(step).values())
         case d.Replace(d.Regex(source), content):
             return n.Replace(tokenizers.Regex(source), content)
         case d.Replace(pattern, content):
             return n.Replace(pattern, content)
+        case d.Prepend(text):
+            return n.Prepend(text)
         case d.ByteAlphabet():
             return n.ByteLevel()
     return getattr(n, type(step).__name__)()

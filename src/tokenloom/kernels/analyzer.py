@@ -5,17 +5,11 @@ from typing import Any
 
 import cython
 from cython import address, cast, size_t, sizeof
-from cython.cimports.tokenloom.kernels.aligner import (
-    NO_WORD,
-    Aligned,
-    Aligner,
-    Token,
-    TokenRef,
-    trimmed,
-)
+from cython.cimports.tokenloom.kernels.aligner import Aligned, Aligner
 from cython.cimports.tokenloom.kernels.base import Span, Text, append, u32
 from cython.cimports.tokenloom.kernels.cpu import load32
 from cython.cimports.tokenloom.kernels.encoder import NO_LIMIT, Encoder
+from cython.cimports.tokenloom.kernels.walker import NO_WORD, Token, TokenRef, trimmed
 
 from tokenloom.definition import Slot, Template
 from tokenloom.errors import ArgumentError, ArgumentTypeError

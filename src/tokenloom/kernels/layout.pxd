@@ -4,12 +4,13 @@ from tokenloom.kernels.base cimport Span, u32
 
 ctypedef int64_t i64
 ctypedef int64_t* I64s
+ctypedef size_t Two[2]  # one for a text and one for its pair
 
 # One row of the output: which input it is from, and which tokens of that text and of its pair.
 ctypedef struct Row:
     size_t sample
-    size_t starts[2]
-    size_t sizes[2]
+    Two starts
+    Two sizes
 ctypedef Row* RowRef
 
 # An item of the template. `text` is 0 or 1, or else TEMPLATE_TOKEN and `token` is the id.

@@ -10,7 +10,7 @@ from typing import Any
 import cython
 from cython import address, cast, size_t, sizeof
 from cython.cimports.cpython.buffer import PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
-from cython.cimports.tokenloom.kernels.aligner import Aligned, Aligner, Token, TokenRef, trimmed
+from cython.cimports.tokenloom.kernels.aligner import Aligned, Aligner
 from cython.cimports.tokenloom.kernels.base import Buffer, Span, Text, U16s, U32s, append, release
 from cython.cimports.tokenloom.kernels.encoder import NO_LIMIT, Encoder
 from cython.cimports.tokenloom.kernels.layout import (
@@ -22,8 +22,10 @@ from cython.cimports.tokenloom.kernels.layout import (
     Items,
     Row,
     RowRef,
+    Two,
     i64,
 )
+from cython.cimports.tokenloom.kernels.walker import Token, TokenRef, trimmed
 
 from tokenloom.definition import Slot
 from tokenloom.errors import ArgumentError, ArgumentTypeError, TextError
@@ -156,7 +158,7 @@ class Layout:
     ) -> None:
         if second is not None and second.count != first.count:
             raise ArgumentError(f"there are {first.count:,} texts but {second.count:,} pairs")
-        self.frame, self.first, self.second = frame, first, second
+        self.frame, self.first, self.second = frame, first, cast(Column, second)
         self.from_end, self.stride, self.shortest = from_end, stride, NO_LIMIT
         most: size_t = NO_LIMIT if room is None else room
         only: cython.int = ("longest_first", "only_first", "only_second").index(truncation) - 1
@@ -182,7 +184,7 @@ class Layout:
     @cython.cfunc
     def add_overflowing(self, row: Row) -> cython.int:
         """Every window of one text with every window of the other, in tokenizers' order."""
-        counts = cython.declare(size_t[2])  # type: ignore[index]
+        counts = cython.declare(Two)
         for side in range(2):
             length: size_t = _length(self.second if side else self.first, row.sample)
             counts[side] = 1

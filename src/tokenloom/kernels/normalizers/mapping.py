@@ -24,6 +24,7 @@ from cython.cimports.tokenloom.kernels.normalizers.output import (
 from cython.cimports.tokenloom.kernels.normalizers.tables import (
     CellsRef,
     CharTable,
+    SizeRef,
     image_size,
     image_text,
     next_marked,
@@ -65,7 +66,7 @@ class CharMap(Rewriter):
     table: CharTable
     otherwise: Rewriter
     # The image of each ASCII character that stays one ASCII character, and 0x80 for the rest.
-    ascii: u8[256]  # type: ignore[valid-type]
+    ascii: u8[256]
 
     def __init__(self, table: CharTable, otherwise: Rewriter | None = None) -> None:
         self.table = table
@@ -121,7 +122,7 @@ class CharMap(Rewriter):
     @cython.inline
     @cython.nogil
     @cython.exceptval(check=False)
-    def map_stretch(self, text: Text, position: cython.p_size_t, end: size_t, target: U8s) -> U8s:
+    def map_stretch(self, text: Text, position: SizeRef, end: size_t, target: U8s) -> U8s:
         """Return where the output ends, or NULL at a contextual character."""
         view = self.table.view  # a copy, which writing bytes cannot alias
         table: CellsRef = address(view)

@@ -211,7 +211,7 @@ class Replacer(Rewriter):
 class ByteSpeller(Rewriter):
     """Spells each byte as its character of GPT-2's alphabet."""
 
-    codes: u32[256]  # type: ignore[valid-type]
+    codes: u32[256]
 
     def __init__(self) -> None:
         self.codes = [ord(character) for character in BYTE_ALPHABET]

@@ -27,6 +27,8 @@ from cython.cimports.tokenloom.kernels.normalizers.output import (
 from cython.cimports.tokenloom.kernels.normalizers.tables import (
     CellsRef,
     CharTable,
+    SizeRef,
+    TextRef,
     cell_at,
     char_before,
     image_size,
@@ -63,7 +65,7 @@ class SentencePieceRewriter(Rewriter):
     adds_prefix: cython.bint
     adds_suffix: cython.bint
     # For ASCII that is always a unit alone and becomes one ASCII character: that one. Else 0.
-    ascii: u8[256]  # type: ignore[valid-type]
+    ascii: u8[256]
 
     def __init__(self, step: SentencePieceNormalizer, charsmap: Charsmap) -> None:
         self.charsmap = charsmap
@@ -99,7 +101,7 @@ class SentencePieceRewriter(Rewriter):
     ) -> Status:
         origins = tracked(origins, run)
         first: size_t = out.text.size
-        trims_start: cython.bint = self.trims and edges & SEGMENT_START
+        trims_start: cython.bint = self.trims and edges & SEGMENT_START != 0
         at: size_t = self.leading_spaces(text, size) if trims_start else 0
         if at == size:
             return OK
@@ -141,7 +143,7 @@ class SentencePieceRewriter(Rewriter):
         at: size_t,
         size: size_t,
         origins: Spans,
-        skips_space: cython.bint,
+        skips_space: size_t,
         out: StrandRef,
     ) -> Status:
         table: CellsRef = address(self.table.view)
@@ -191,7 +193,7 @@ class SentencePieceRewriter(Rewriter):
         end: size_t,
         size: size_t,
         origins: Spans,
-        skips_space: cython.p_bint,
+        skips_space: SizeRef,
         out: StrandRef,
     ) -> size_t:
         """Take simple ASCII, with no branch for its spaces, and return where that stopped."""
@@ -200,7 +202,7 @@ class SentencePieceRewriter(Rewriter):
         space: u32 = self.space
         space_size: size_t = self.space_size
         trims: size_t = self.trims
-        skips: size_t = skips_space[0] != 0
+        skips: size_t = skips_space[0]
         count: size_t = 0
         # What stands before anything else could be the start of a longer key.
         while at < end and (self.ascii[text[at + 1]] or at + 1 == size):
@@ -221,9 +223,7 @@ class SentencePieceRewriter(Rewriter):
     @cython.inline
     @cython.nogil
     @cython.exceptval(check=False)
-    def read_unit(
-        self, text: Text, size: size_t, unit: cython.pointer[Text], length: cython.p_size_t
-    ) -> size_t:
+    def read_unit(self, text: Text, size: size_t, unit: TextRef, length: SizeRef) -> size_t:
         """Set `unit[:length]` to what the first unit becomes, and return that unit's size."""
         table: CellsRef = address(self.table.view)
         cell: u32 = cell_at(table, text, 0)

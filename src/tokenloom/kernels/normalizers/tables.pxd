@@ -4,6 +4,10 @@ from tokenloom.kernels.base cimport Buffer, Text, u8, u16, u32, u64
 from tokenloom.kernels.charsets cimport CharSet
 from tokenloom.kernels.cpu cimport load16, load64
 
+ctypedef char* Chars
+ctypedef size_t* SizeRef
+ctypedef Text* TextRef
+
 cdef enum:
     BLOCKS = 0x4400  # of 64 characters each
 

@@ -19,7 +19,7 @@ from cython.cimports.tokenloom.kernels.base import (
     u32,
 )
 from cython.cimports.tokenloom.kernels.charsets import CODE_POINTS, CharSet
-from cython.cimports.tokenloom.kernels.normalizers.tables import char_before
+from cython.cimports.tokenloom.kernels.normalizers.tables import Chars, char_before
 from cython.cimports.tokenloom.kernels.utf8 import read_char, write_char
 
 from tokenloom.errors import LimitError
@@ -47,7 +47,7 @@ class Images:
     def of(self, wanted: CharSet) -> list[str]:
         """The images of those of these characters that are keys."""
         found = []
-        image: cython.p_char = self.texts
+        image: Chars = self.texts
         last: size_t = wanted.edges[wanted.edge_count - 1] if wanted.edge_count else 0
         i: size_t
         code: size_t
@@ -146,7 +146,7 @@ class CharTable:
 
     def assign(self, images: Images) -> None:
         """Give the keys their images, in place of any that they had."""
-        image: cython.p_char = images.texts
+        image: Chars = images.texts
         i: size_t
         code: u32
         for i in range(0, images.keys.edge_count, 2):
