@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, settings
 from support import files
 
 os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
+os.environ["RUST_BACKTRACE"] = "0"  # origins panic on some random input, and a trace is slow
 
 # `pytest --hypothesis-profile=hunt` tries many new examples where the default repeats a few.
 UNHURRIED = settings(deadline=None, database=None, suppress_health_check=list(HealthCheck))

@@ -8,7 +8,7 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from benchmarks.suite import OURS, Result, Suite, Trial, touch_memory
+from benchmarks.suite import OURS, Result, Suite, Trial
 from benchmarks.suites.batch import time_batch
 from benchmarks.work import made
 
@@ -25,7 +25,6 @@ def text_file(trial: Trial) -> Path:
 def time_command(trial: Trial, file: Path) -> float:
     program = "from tokenloom.cli import main; main()"
     command = [sys.executable, "-c", program, trial.column, trial.file(), file]
-    touch_memory()
     start = time.perf_counter()
     with open(os.devnull, "wb") as nowhere:
         subprocess.run(command, stdout=nowhere, check=True)

@@ -34,7 +34,7 @@ def tokenizer_json(random, model_type):
 
     file |= {
         "model": {"type": model_type, **MODELS[model_type](random, words, symbols)},
-        "added_tokens": steps.added_tokens(random, atoms),
+        "added_tokens": well_defined(steps.added_tokens(random, atoms), library),
         "post_processor": steps.post_processor(random),
         "decoder": steps.decoder(random, atoms),
     }
@@ -48,6 +48,17 @@ def split_words(library, text):
     if library.pre_tokenizer:
         return [word for word, _ in library.pre_tokenizer.pre_tokenize_str(text) if word]
     return [text] if text else []
+
+
+def well_defined(tokens, library):
+    """Of tokens that normalize alike tokenizers picks any, and on an empty one it can hang."""
+    seen = {""}
+    for token in tokens:
+        if token["normalized"] and library.normalizer:
+            content = origin_answer(library.normalizer.normalize_str, token["content"]) or ""
+            token["normalized"] = content not in seen
+            seen.add(content)
+    return tokens
 
 
 def numbered(tokens):
