@@ -48,10 +48,8 @@ def read_file(path: str | os.PathLike[str], layout: Layout) -> Iterator[Block]:
 
 def read_stream(stream: BinaryIO, name: str, layout: Layout) -> Iterator[Block]:
     """Blocks of about BLOCK_BYTES. Compression is recognised, and the stream is left open."""
-    from xopen import xopen
-
     stored = _Counted(stream)
-    with io.BufferedReader(stored) as packed, xopen(packed, "rb", threads=0) as unpacked:
+    with io.BufferedReader(stored) as packed, _unpacked(packed, name) as unpacked:
         if unpacked is packed and is_compressed(name):
             damage = BadRow(name, 1, "the file is not the archive that its name says")
             yield Block(name, layout, bytearray(), 1, stored.count, damage)
@@ -103,6 +101,14 @@ class _Counted(io.RawIOBase):
         buffer[: len(data)] = data
         self.count += len(data)
         return len(data)
+
+
+def _unpacked(packed: BinaryIO, name: str) -> BinaryIO:
+    if name.lower().endswith((".txt", *_JSON_SUFFIXES)):
+        return packed
+    from xopen import xopen
+
+    return xopen(packed, "rb", threads=0)
 
 
 def _line_start(stream: BinaryIO, offset: int) -> int:

@@ -25,6 +25,7 @@ from tokenloom.training.progress import Progress
 Corpus = Iterable[str | os.PathLike[str] | texts.Block]
 
 _BATCH_CHARACTERS = 1 << 20
+_LONGEST_UNDIVIDED = 4 << 20
 
 
 class Counted(NamedTuple):
@@ -98,15 +99,18 @@ def _text_tasks(batch: list[str], size: int, encoder: Encoder) -> Iterator[_Task
     rows.add_texts(batch)
     shares = rows.shares()
     for share in shares:
-        yield _Task(partial(WordCounter.count, rows=rows, share=share), size // len(shares))
+        yield _Task(partial(WordCounter.count_rows, rows=rows, share=share), size // len(shares))
 
 
 def _count_block(block: texts.Block, encoder: Encoder, counter: WordCounter) -> None:
-    rows = Rows(encoder, False, None, True)
-    if (packed := block.texts()).starts:
+    packed = block.texts()
+    if encoder.cleanup is None and len(packed.data) < _LONGEST_UNDIVIDED:
+        counter.count_adjoining(packed.data, bytes(packed.ends))
+    elif packed.ends:
+        rows = Rows(encoder, False, None, True)
         rows.add_packed(*(memoryview(part).cast("B") for part in packed))
-    for share in rows.shares():
-        counter.count(rows, share)
+        for share in rows.shares():
+            counter.count_rows(rows, share)
 
 
 def _run(tasks: Iterator[_Task], counters: list[WordCounter], progress: Progress) -> None:
@@ -124,7 +128,7 @@ def _run(tasks: Iterator[_Task], counters: list[WordCounter], progress: Progress
             errors[number] = error
 
     def finish(counter: WordCounter) -> None:
-        do(sys.maxsize, _Task(WordCounter.flush, 0), counter)
+        do(sys.maxsize, _Task(WordCounter.finish, 0), counter)
 
     def work(counter: WordCounter) -> None:
         for number, task in iter(queue.get, None):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from tokenloom.definition import BPE, Definition, TokenKind, Unigram
 from tokenloom.engine.assembly import Engine
 from tokenloom.kernels.train.cells import IDS, Cells
-from tokenloom.kernels.train.counter import encode_words
+from tokenloom.kernels.train.encoding import encode_words
 from tokenloom.kernels.train.words import WordCounts
 from tokenloom.training.alphabet import Spelling, coverage_for, covered
 from tokenloom.training.boundaries import with_word_boundaries

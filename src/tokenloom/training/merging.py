@@ -34,18 +34,17 @@ def learn_merges(
     longest = min(options.longest_token or _LONGEST, _LONGEST)
     lengths = list(map(spelling.length, spellings))
     learner = MergeLearner(cells, lengths, len(new_ids), options.min_frequency, longest)
-    merges = array("I")
+    merges: list[int] = []
     progress.start("Merging", len(new_ids))
-    while pair := learner.best():
-        left, right = pair
+    for left, right in iter(learner.best, None):
         token = spellings[left] + spellings[right][len(spelling.prefix) :]
         if token in known:
             learner.skip()
             continue
         learner.merge()
-        merges.extend((ids[left], ids[right], ids[len(spellings)]))
+        merges += left, right, len(spellings)
         known.add(token)
         spellings.append(token)
         if not len(merges) % 256:
             progress.advance(256)
-    return Learned(spellings[len(lengths) :], merges.tobytes())
+    return Learned(spellings[len(lengths) :], array("I", map(ids.__getitem__, merges)).tobytes())

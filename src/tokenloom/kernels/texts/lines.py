@@ -18,7 +18,13 @@ from cython.cimports.tokenloom.kernels.base import (
     u64,
 )
 from cython.cimports.tokenloom.kernels.source import UNCHECKED_UTF8, Source, read_utf8
-from cython.cimports.tokenloom.kernels.texts.json_row import BAD_UTF8, JsonRow, read_json_row
+from cython.cimports.tokenloom.kernels.texts.json_row import (
+    BAD_UTF8,
+    NO_FAULT,
+    Fault,
+    JsonRow,
+    read_json_row,
+)
 
 from tokenloom import limits
 
@@ -55,6 +61,7 @@ class Lines:
     row: JsonRow
     keeps_ends: bint
     max_depth: u32
+    lines: Buffer
     line: Buffer
     found_bounds: Buffer
     found_faults: Buffer
@@ -69,11 +76,12 @@ class Lines:
         self.keeps_ends = keep_ends and field is None
         self.max_depth = limits.MAX_NESTING
         with cython.nogil:
-            self.read_lines(text, text + size, out)
+            self.read_lines(text, size, out)
         self.bounds = cast(cython.p_char, self.found_bounds.data)[: self.found_bounds.size]
         self.faults = cast(cython.p_char, self.found_faults.data)[: self.found_faults.size]
 
     def __dealloc__(self) -> None:
+        release(address(self.lines))
         release(address(self.line))
         release(address(self.found_bounds))
         release(address(self.found_faults))
@@ -81,49 +89,60 @@ class Lines:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1, check=False)
-    def read_lines(self, text: Text, end: Text, out: U8s) -> cython.int:
+    def read_lines(self, text: Text, size: size_t, out: U8s) -> cython.int:
+        all_utf8: bint = _copy_checked(text, size, address(self.lines))
+        text = self.lines.data
+        end: Text = text + size
+        self.lines.data[size] = ord("\n")
         written: u64 = 0
         index: u64 = 0
         _put(address(self.found_bounds), written)
         while text < end:
-            newline: Text = cast(Text, memchr(text, ord("\n"), end - text))
-            size: size_t = (newline if newline else end) - text
-            if newline and size and text[size - 1] == ord("\r"):
-                size -= 1
+            newline: Text = cast(Text, memchr(text, ord("\n"), end + 1 - text))
+            size = newline - text
+            size -= newline < end and size > 0 and newline[-1] == ord("\r")
             if self.keeps_ends or not _is_blank(text, size):
-                self.row.out = out + written
-                fault: cython.int = self.read_line(text, size, newline != cython.NULL)
+                self.row.at, self.row.out = text, out + written
+                fault: Fault = BAD_UTF8
+                if all_utf8 or _copy_checked(text, size, address(self.line)):
+                    fault = self.read_line(size, newline < end)
                 if fault:
                     _put(address(self.found_faults), index)
                     _put(address(self.found_faults), fault)
-                    _put(address(self.found_faults), self.row.at - self.line.data)
+                    _put(address(self.found_faults), self.row.at - text)
                 else:
                     written += self.row.out_size
                     _put(address(self.found_bounds), written)
-            text = newline + 1 if newline else end
+            text = newline + 1
             index += 1
         return 0
 
     @cython.cfunc
+    @cython.inline
     @cython.nogil
-    @cython.exceptval(-1, check=False)
-    def read_line(self, text: Text, size: size_t, has_end: bint) -> cython.int:
-        source: Source = Source(text, size, UNCHECKED_UTF8)
-        status: Status = read_utf8(address(source), address(self.line))
-        self.row.at = self.line.data
-        if status == NOT_UTF8:
-            return BAD_UTF8
-        if status:
-            raise MemoryError
-        self.line.data[size] = ord("\n")
+    @cython.exceptval(check=False)
+    def read_line(self, size: size_t, has_end: bint) -> Fault:
         if not self.row.field:
+            memcpy(self.row.out, self.row.at, size)
+            self.row.out[size] = ord("\n")
             self.row.out_size = size + (has_end and self.keeps_ends)
-            memcpy(self.row.out, self.line.data, self.row.out_size)
-            return 0
+            return NO_FAULT
         # Files that were joined end to end have a byte order mark at each seam.
-        self.row.at += 0 if memcmp(self.line.data, b"\xef\xbb\xbf", 3) else 3
+        self.row.at += 0 if memcmp(self.row.at, b"\xef\xbb\xbf", 3) else 3
         self.row.levels_left = self.max_depth
         return read_json_row(address(self.row))
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(-1, check=False)
+def _copy_checked(text: Text, size: size_t, copy: BufferRef) -> cython.int:
+    """Whether the text is UTF-8. The copy is whole either way, and has PADDING after it."""
+    source: Source = Source(text, size, UNCHECKED_UTF8)
+    status: Status = read_utf8(address(source), copy)
+    if status and status != NOT_UTF8:
+        raise MemoryError
+    return not status
 
 
 @cython.cfunc

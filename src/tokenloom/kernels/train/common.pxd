@@ -23,6 +23,6 @@ cdef inline void* zeroed(size_t count, size_t item_size) except NULL nogil:
         with gil:
             raise MemoryError
     # Large arrays are read at random, so small pages would thrash the TLB.
-    if count * item_size >= 1 << 22:
+    if count * item_size >= 1 << 26:
         want_huge_pages(memory, count * item_size)
     return memory

@@ -8,14 +8,14 @@ updated when a pair loses an occurrence: its count is an upper bound, put right 
 import cython
 from cython import address, cast, size_t, sizeof
 from cython.cimports.libc.stdlib import free, malloc
-from cython.cimports.tokenloom.kernels.base import Buffer, U32s, U64s, release, reserve, u32, u64
+from cython.cimports.tokenloom.kernels.base import Buffer, BufferRef, U32s, U64s, append, u32, u64
 from cython.cimports.tokenloom.kernels.cpu import prefetch
 from cython.cimports.tokenloom.kernels.hashing import mix
 from cython.cimports.tokenloom.kernels.train.cells import GAP, Cells, weight_at
 from cython.cimports.tokenloom.kernels.train.common import BREATH_MASK, breathe, zeroed
-from cython.cimports.tokenloom.kernels.train.pairs import Pair, Pairs, replace_top, sift_up
+from cython.cimports.tokenloom.kernels.train.pairs import Pair, Pairs, pop, release_pairs, sift_up
 
-AHEAD = cython.declare(size_t, 24)
+AHEAD = cython.declare(size_t, 48)
 
 
 @cython.final
@@ -37,9 +37,12 @@ class MergeLearner:
     # During a merge: the new pairs by neighbour and side, and which of them are in use.
     tallies: Pairs
     tallied: U32s
+    # Pairs below `bar` wait unsorted, which keeps the heap small enough to stay in the cache.
     heap: Buffer
-    # Rare pairs are most of all pairs and are seldom merged. None below `floor` is in the heap;
-    # if the heap runs out, pairs are listed again with a lower floor.
+    waiting: Buffer
+    bar: u64
+    # Rare pairs are most of all pairs and are seldom merged. None below `floor` is kept;
+    # if the others run out, pairs are listed again with a lower floor.
     floor: u64
     min_count: u64
     table: Pairs
@@ -62,13 +65,12 @@ class MergeLearner:
             self.lengths[symbol], self.spans[symbol] = lengths[symbol], 1
         self.min_count = min_count or 1
         self.floor = max(self.min_count, cells.total // (merges + 1) // 96)
+        self.bar = cells.total
         self.list_pairs()
 
     def __dealloc__(self) -> None:
-        i: size_t
-        for i in range(self.heap.size // sizeof(Pair)):
-            free(cast(Pairs, self.heap.data)[i].positions)
-        release(address(self.heap))
+        release_pairs(address(self.heap))
+        release_pairs(address(self.waiting))
         free(self.lengths)
         free(self.spans)
         free(self.changed_at)
@@ -78,30 +80,29 @@ class MergeLearner:
 
     def best(self) -> tuple[int, int] | None:
         """The most frequent pair, or None if none is left."""
-        while self.symbol_count < self.room and (self.heap.size or self.floor > self.min_count):
-            if not self.heap.size:
+        while self.symbol_count < self.room:
+            if self.heap.size:
+                top: Pairs = cast(Pairs, self.heap.data)
+                if self.is_counted(top):
+                    return top.key >> 32, cast(u32, top.key)
+                pair: Pair = pop(address(self.heap))
+                self.prefetch_start(address(pair))
+                self.recount(address(pair))
+                self.enqueue(pair)
+            elif self.waiting.size:
+                self.lower_bar()
+            elif self.floor > self.min_count:
                 self.floor = max(self.min_count, self.floor // 8)
                 self.list_pairs()
-                continue
-            top: Pairs = cast(Pairs, self.heap.data)
-            left: u32 = top.key >> 32
-            right: u32 = cast(u32, top.key)
-            if max(self.changed_at[left], self.changed_at[right]) <= top.counted_at:
-                return left, right
-            self.recount(top)
-            if top.count < self.floor:
-                self.drop_top()
             else:
-                replace_top(top, self.heap.size // sizeof(Pair), top[0])
+                break
         return None
 
     def skip(self) -> None:
-        self.drop_top()
+        free(pop(address(self.heap)).positions)
 
     def merge(self) -> None:
-        pair: Pair = cast(Pairs, self.heap.data)[0]
-        cast(Pairs, self.heap.data).positions = cython.NULL
-        self.drop_top()
+        pair: Pair = pop(address(self.heap))
         try:
             self.join(address(pair))
             self.list_new_pairs(pair.positions, pair.size)
@@ -109,13 +110,55 @@ class MergeLearner:
             free(pair.positions)
 
     @cython.cfunc
+    @cython.exceptval(-1, check=False)
+    def enqueue(self, pair: Pair) -> cython.int:
+        queue: BufferRef = address(self.heap) if pair.count >= self.bar else address(self.waiting)
+        if pair.count < self.floor:
+            free(pair.positions)
+        elif not append(queue, address(pair), sizeof(Pair)):
+            raise MemoryError
+        elif pair.count >= self.bar:
+            sift_up(cast(Pairs, queue.data), queue.size // sizeof(Pair) - 1, pair)
+        return 0
+
+    @cython.cfunc
+    @cython.exceptval(-1, check=False)
+    def lower_bar(self) -> cython.int:
+        """Move the best of the waiting pairs to the heap. `enqueue` closes up the others."""
+        pairs: Pairs = cast(Pairs, self.waiting.data)
+        size: size_t = self.waiting.size // sizeof(Pair)
+        i: size_t
+        due: size_t = 0
+        self.bar = 0
+        for i in range(size):
+            self.bar = max(self.bar, pairs[i].count - pairs[i].count // 3)
+        for i in range(size):
+            if pairs[i].count >= self.bar:
+                pairs[i], pairs[due] = pairs[due], pairs[i]
+                due += 1
+        for i in range(due):
+            prefetch(pairs[min(i + 6, due - 1)].positions)
+            self.prefetch_start(pairs + min(i + 2, due - 1))
+            self.recount(pairs + i)
+        self.waiting.size = 0
+        for i in range(size):
+            self.enqueue(pairs[i])
+        return breathe()
+
+    @cython.cfunc
+    @cython.inline
     @cython.exceptval(check=False)
-    def drop_top(self) -> cython.void:
-        heap: Pairs = cast(Pairs, self.heap.data)
-        free(heap.positions)
-        self.heap.size -= sizeof(Pair)
-        size: size_t = self.heap.size // sizeof(Pair)
-        replace_top(heap, size, heap[size])
+    def prefetch_start(self, pair: Pairs) -> cython.void:
+        i: size_t
+        for i in range(min(cast(size_t, pair.size), AHEAD)):
+            prefetch(self.cells.symbols + pair.positions[i])
+
+    @cython.cfunc
+    @cython.inline
+    @cython.exceptval(check=False)
+    def is_counted(self, pair: Pairs) -> cython.bint:
+        changed: u32 = max(self.changed_at[pair.key >> 32], self.changed_at[cast(u32, pair.key)])
+        return changed <= pair.counted_at
 
     @cython.cfunc
     @cython.exceptval(check=False)
@@ -209,24 +252,21 @@ class MergeLearner:
     @cython.cfunc
     @cython.exceptval(-1, check=False)
     def admit(self, pair: Pairs) -> cython.int:
-        """If the pair may be merged, put it in the heap, with room for `_note` to fill."""
+        """If the pair may be merged, enqueue it, with room for `_note` to fill."""
         if pair.count < self.floor:
             return 0
         if self.lengths[pair.key >> 32] + self.lengths[cast(u32, pair.key)] > self.longest:
             return 0
-        if reserve(address(self.heap), sizeof(Pair)):
-            pair.positions = cast(U32s, malloc(4 * cast(size_t, pair.size)))
+        pair.positions = cast(U32s, malloc(4 * cast(size_t, pair.size)))
         if not pair.positions:
             raise MemoryError
         pair.counted_at = self.symbol_count
-        sift_up(cast(Pairs, self.heap.data), self.heap.size // sizeof(Pair), pair[0])
-        self.heap.size += sizeof(Pair)
-        return 0
+        return self.enqueue(pair[0])
 
     @cython.cfunc
     @cython.exceptval(-1, check=False)
     def list_pairs(self) -> cython.int:
-        """Fill the empty heap from the cells, by way of a hash table of all pairs."""
+        """List all pairs of the cells, by way of a hash table of all pairs."""
         self.table_mask = 0
         self.grow_table()
         self.walk_pairs(False)
@@ -301,7 +341,7 @@ def _slot(table: Pairs, mask: size_t, key: u64) -> Pairs:
 @cython.inline
 @cython.exceptval(check=False)
 def _note(pair: Pairs, position: u32) -> cython.void:
-    """Append to the list of an admitted pair. The heap's copy keeps the list's start."""
+    """Append to the list of an admitted pair. The queued copy keeps the list's start."""
     if pair.positions:
         pair.positions[0] = position
         pair.positions += 1

@@ -1,6 +1,9 @@
 # Pairs of neighbouring symbols, and a heap that keeps the one to merge next on top.
 
-from tokenloom.kernels.base cimport u32, u64
+from libc.stdlib cimport free
+
+from tokenloom.kernels.base cimport Buffer, release, u32, u64
+from tokenloom.kernels.cpu cimport prefetch
 
 ctypedef struct Pair:
     u64 count
@@ -23,13 +26,24 @@ cdef inline void sift_up(Pair* heap, size_t at, Pair pair) noexcept nogil:
     heap[at] = pair
 
 
-cdef inline void replace_top(Pair* heap, size_t size, Pair pair) noexcept nogil:
-    cdef size_t at = 0, child = 1
+cdef inline Pair pop(Buffer* pairs) noexcept nogil:
+    cdef Pair* heap = <Pair*>pairs.data
+    cdef Pair top = heap[0]
+    pairs.size -= sizeof(Pair)
+    cdef size_t size = pairs.size // sizeof(Pair), at = 0, child = 1
     while child < size:
-        child += child + 1 < size and comes_first(heap + child + 1, heap + child)
-        if comes_first(&pair, heap + child):
-            break
+        child += comes_first(heap + child + 1, heap + child) & (child + 1 < size)
         heap[at] = heap[child]
         at = child
         child = 2 * at + 1
-    heap[at] = pair
+    sift_up(heap, at, heap[size])
+    # The next pair is about to be read.
+    prefetch(heap.positions)
+    return top
+
+
+cdef inline void release_pairs(Buffer* pairs) noexcept nogil:
+    cdef size_t i
+    for i in range(pairs.size // sizeof(Pair)):
+        free((<Pair*>pairs.data)[i].positions)
+    release(pairs)
