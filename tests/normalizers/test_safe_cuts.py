@@ -114,3 +114,9 @@ def test_bert_is_cut_at_spaces_punctuation_and_chinese_characters():
         8,
         9,
     ]
+
+
+def test_a_last_chunk_that_would_vanish_keeps_its_suffix():
+    suffix = d.SentencePieceNormalizer(remove_extra_whitespaces=False, whitespace_as_suffix=True)
+    rules = pull_back_steps([d.Nmt(), suffix], [Rule(LETTER, None)])
+    assert cuts_of(rules, "ab\x01") == [1]

@@ -99,6 +99,9 @@ def _trimmed(
 def _through_sentencepiece(
     step: SentencePieceNormalizer, rules: list[Rule], end_matters: bool
 ) -> list[Rule]:
+    if step.add_dummy_prefix and step.whitespace_as_suffix:
+        # An empty last chunk would get no suffix.
+        rules = [rule._replace(after=or_anything(rule.after)) for rule in rules]
     blanks = SPACE
     if step.escape_whitespaces:
         rules = through_effect(mapping_effect(data.all_becoming(SPACE, "▁")), rules)
