@@ -9,10 +9,12 @@ from tokenloom.definition import BPE, Definition, TokenKind, Unigram
 from tokenloom.engine import added
 from tokenloom.engine.cuts import build_cuts, segment_rules, splits_text
 from tokenloom.engine.models import build_model
+from tokenloom.engine.plain import build_plain_chunks
 from tokenloom.engine.rules import Rule
 from tokenloom.engine.splitting import build_pipeline, end_sensitive
 from tokenloom.errors import ArgumentError, ArgumentTypeError, DefinitionError, LimitError
 from tokenloom.kernels.encoder import Encoder
+from tokenloom.kernels.id_lists import expect_ids
 from tokenloom.kernels.program import Program
 from tokenloom.kernels.tokens import Tokens
 
@@ -38,6 +40,7 @@ class Engine:
         self.definition = definition
         self.tokens = Tokens(definition.model.vocabulary)
         self.id_count = _count_ids(definition)
+        expect_ids(self.id_count)
         self.special_ids = {t.content: t.id for t in definition.added_tokens if t.special}
         self._encoders: dict[frozenset[int], Encoder] = {}
         self._programs: dict[frozenset[int], _Compiled] = {}
@@ -116,6 +119,7 @@ class Engine:
             model,
             build_cuts(rules),
             None if reach is None else reach.fragmenter(),
+            build_plain_chunks(definition),
             width=2 if self.id_count <= 1 << 16 else 4,
             carries_score=one_piece and isinstance(definition.model, Unigram),
             end_matters=_end_matters(definition),

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from tokenloom.definition import ByteAlphabet, Definition, Metaspace, PrefixSpace
 from tokenloom.engine import added, normalizers
 from tokenloom.engine.rules import Rule
-from tokenloom.engine.splitting import keep_spaces_leading, normalized_tokens, split_rules
+from tokenloom.engine.splitting import end_sensitive, keep_spaces_leading, normalized_tokens, split_rules
 from tokenloom.kernels.charsets import EVERYTHING, CharSet
 from tokenloom.kernels.scan import Cuts
 
@@ -27,9 +27,10 @@ def splits_text(definition: Definition) -> bool:
 def segment_rules(definition: Definition, model_rules: list[Rule], edges_used: int) -> list[Rule]:
     """The rules that are safe on a raw segment, best first."""
     rules = split_rules(definition.splitters, model_rules)
-    rules = added.pull_back(normalized_tokens(definition), rules, edges_used=edges_used)
-    for step in reversed(definition.normalizers):
-        rules = normalizers.pull_back(step, rules)
+    tokens = normalized_tokens(definition)
+    rules = added.pull_back(tokens, rules, edges_used=edges_used)
+    end_matters = bool(tokens or end_sensitive(definition))
+    rules = normalizers.pull_back_steps(definition.normalizers, rules, end_matters=end_matters)
     return keep_spaces_leading(rules)
 
 

@@ -86,14 +86,12 @@ def build_model(
 
 def build_bpe(model: BPE, tokens: Tokens, hidden: Collection[int]) -> tuple[BpeModel, bytes]:
     """The kernel and, if the model lists no merges, what `derive_merges` found."""
-    symbols = Symbols(model, tokens, _usable(tokens, hidden))
-    kernel = BpeModel(symbols, hidden)
+    kernel = BpeModel(Symbols(model, tokens, _usable(tokens, hidden)), hidden)
     derived = b""
     if model.merges is None:
         derived = derive_merges(kernel, model.whole_words)
     else:
         add_listed_merges(kernel, model.merges, model.whole_words)
-    symbols.match_user_defined()
     return kernel, derived
 
 

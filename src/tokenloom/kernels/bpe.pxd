@@ -1,4 +1,4 @@
-from tokenloom.kernels.base cimport Piece, Status, Text, u32
+from tokenloom.kernels.base cimport Piece, Status, Text, u8, u32
 from tokenloom.kernels.merging cimport Word
 from tokenloom.kernels.model cimport Model, ModelRun
 from tokenloom.kernels.pairs cimport MergeTable
@@ -6,6 +6,7 @@ from tokenloom.kernels.symbols cimport Symbols
 
 cdef enum:
     GROUP = 64  # words merged side by side
+    FEW = 8     # so few words wait for each merge, and are quicker to look up whole
 
 ctypedef struct WordGroup:
     Word words[GROUP + 1]  # one to spare, for aligning them
@@ -23,6 +24,8 @@ cdef class BpeModel(Model):
     cdef MergeTable table
     cdef u32* first_pairs  # the priority of two plain bytes, by their little-endian value
     cdef u32* parts        # if any token is UNUSED, the two symbols that each token is made of
+    cdef u8* made_whole    # for each id, 1 if merging its own text gives just that token
+    cdef bytearray made_whole_storage
     cdef bint whole_words
     cdef bint keeps_symbols  # while merges are derived: emit symbols as they are
     # Whether every merge joins the texts of its two sides, so that tokens show what can be spanned.

@@ -23,7 +23,7 @@ from cython.cimports.tokenloom.kernels.base import (
     u32,
     u64,
 )
-from cython.cimports.tokenloom.kernels.bpe import GROUP, MERGED, OFFSETS, SYMBOLS, WORK, WordGroup
+from cython.cimports.tokenloom.kernels.bpe import FEW, GROUP, MERGED, OFFSETS, SYMBOLS, WORK, WordGroup
 from cython.cimports.tokenloom.kernels.cpu import load16, lowest_bit
 from cython.cimports.tokenloom.kernels.merging import (
     LANES,
@@ -43,7 +43,7 @@ from cython.cimports.tokenloom.kernels.model import (
 )
 from cython.cimports.tokenloom.kernels.pairs import NO_MERGE, find_pair
 from cython.cimports.tokenloom.kernels.symbols import Symbols
-from cython.cimports.tokenloom.kernels.tokens import UNUSED, Tokens, token_size
+from cython.cimports.tokenloom.kernels.tokens import UNUSED, TokenTableRef, find_token, token_size
 from cython.cimports.tokenloom.kernels.utf8 import char_size, read_char
 from cython.cimports.tokenloom.kernels.vectors import VECTOR_BYTES, load, store
 
@@ -84,6 +84,7 @@ class BpeModel(Model):
         words: Words = cast(Words, (cast(size_t, room.words) + 63) & ~63)
         narrow: WordList = room.narrow
         wide: WordList = room.wide
+        table: TokenTableRef = cython.address(self.tokens.table)
         i: size_t
         while count:
             group: size_t = min(count, GROUP)
@@ -91,6 +92,13 @@ class BpeModel(Model):
             wide_count: size_t = 0
             for i in range(group):
                 size: size_t = pieces[i].end - pieces[i].start
+                token: u32 = NO_TOKEN
+                if count < FEW and self.made_whole != cython.NULL:
+                    token = find_token(table, text + pieces[i].start, size)
+                if token != NO_TOKEN and self.made_whole[token]:
+                    words[i].symbols[1] = token
+                    close_word(cython.address(self.table), words + i, 1)
+                    continue
                 size = self.load_word(words + i, text + pieces[i].start, size, pieces[i].token)
                 narrow[narrow_count] = wide[wide_count] = words + i
                 narrow_count += 1 < size < 32

@@ -6,8 +6,8 @@ from tokenloom.kernels.base cimport Buffer, Span, Status, Text, u8, u16, u32, u6
 cdef enum:
     WINDOW = 1024
     RECENT = 2048
-    AHEAD = 48  # how far before its use a bucket is fetched
-    FIRST_BUCKET_BITS = 12
+    AHEAD = 96  # how far before its use a bucket is fetched
+    FIRST_BUCKET_BITS = 14
     LAST_BUCKET_BITS = 18
     ARENA_BYTES = 0xC00000
     LONGEST_INLINE_KEY = 15

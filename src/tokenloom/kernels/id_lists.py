@@ -17,6 +17,14 @@ if not _INTS:
     raise MemoryError
 
 
+def expect_ids(count: size_t) -> None:
+    """Touch the table's pages now, so that no call for a short text waits for one."""
+    i: size_t
+    for i in range(0, min(count, _INT_COUNT), 512):
+        if not _INTS[i]:
+            _INTS[i] = new_int(i)
+
+
 @cython.cfunc
 def list_of_ids(ids: Text, count: size_t, width: size_t) -> list:  # type: ignore[type-arg]
     result: list[int] = PyList_New(count)

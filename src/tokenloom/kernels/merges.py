@@ -3,9 +3,11 @@
 import cython
 from cython import cast, size_t
 from cython.cimports.libc.stdlib import malloc, qsort
-from cython.cimports.libc.string import memcmp, memset
+from cython.cimports.libc.string import memcmp
 from cython.cimports.tokenloom.kernels.base import (
+    NO_MEMORY,
     NO_TOKEN,
+    Status,
     Piece,
     Pieces,
     Text,
@@ -27,6 +29,7 @@ from cython.cimports.tokenloom.kernels.model import (
 from cython.cimports.tokenloom.kernels.pairs import (
     POSITION_BITS,
     TIED,
+    PairMapRef,
     bucket_of,
     find_pair,
     hash_pair,
@@ -76,8 +79,74 @@ def add_listed_merges(model: BpeModel, merges: bytes, whole_words: bool) -> None
         if not in_order:
             model.table.results[i] = merge[2]
     _fill_first_pairs(model)
-    model.whole_words = whole_words
-    model.ends_used |= WHOLE_PIECE * whole_words
+    model.symbols.match_user_defined()
+    _finish(model, whole_words, None if model.ends_used else _encode_each_token(model))
+
+
+@cython.cfunc
+def _encode_each_token(model: BpeModel) -> bytearray:
+    """For each id, 1 if its own text encodes to just that token."""
+    table: TokenTableRef = cython.address(model.tokens.table)
+    made_whole: bytearray = bytearray(table.count)
+    by_size: bytearray = _order_by_size(model)
+    order: U32s = cast(U32s, cast(U8s, by_size))
+    group: _Group = _Group()
+    first: size_t
+    i: size_t
+    for first in range(0, len(by_size) // 4, 256):
+        count: size_t = min(len(by_size) // 4 - first, 256)
+        for i in range(count if group.encode(model, order + first, count) else 0):
+            token: u32 = order[first + i]
+            cast(U8s, made_whole)[token] = group.size(i) == 1 and group.ids(i)[0] == token
+    return made_whole
+
+
+@cython.cfunc
+def _finish(model: BpeModel, whole_words: bool, made_whole: bytearray | None) -> None:
+    # Where merging reaches every token, looking a word up first can change nothing.
+    model.whole_words = whole_words and made_whole != model.symbols.usable
+    model.ends_used |= WHOLE_PIECE * model.whole_words
+    if made_whole is not None:
+        model.made_whole_storage = made_whole
+        model.made_whole = made_whole
+
+
+@cython.final
+@cython.cclass
+class _Group:
+    """The encodings of up to 256 tokens' own texts."""
+
+    run: ModelRun
+    ends: u32[257]  # type: ignore[type-arg,valid-type]
+
+    def __dealloc__(self) -> None:
+        release_model_run(cython.address(self.run))
+
+    @cython.cfunc
+    def encode(self, model: BpeModel, tokens: U32s, count: size_t) -> cython.bint:
+        """False if one of them cannot be spelled."""
+        pieces = cython.declare(Piece[256])
+        i: size_t
+        for i in range(count):
+            _strip_affixes(model, tokens[i], pieces + i)
+            prefetch(model.tokens.table.data + pieces[i].start)
+        self.run.ids.size = 0
+        status: Status = model.encode_many(
+            model.tokens.table.data, pieces, count, self.ends + 1, cython.address(self.run)
+        )
+        if status == NO_MEMORY:
+            raise MemoryError
+        return not status
+
+    @cython.cfunc
+    @cython.exceptval(check=False)
+    def size(self, i: size_t) -> u32:
+        return self.ends[i + 1] - self.ends[i]
+
+    @cython.cfunc
+    @cython.exceptval(check=False)
+    def ids(self, i: size_t) -> U32s:
+        return cast(U32s, self.run.ids.data) + self.ends[i]
 
 
 @cython.cfunc
@@ -126,22 +195,24 @@ def derive_merges(model: BpeModel, whole_words: bool) -> bytes:
     _fill_first_pairs(model)
     model.keeps_symbols = True
     model.joins_text = True
-    unreachable: size_t = 0
+    made_whole: bytearray = bytearray(table.count)
+    group: _Group = _Group()
     first: size_t = 0
     while first < count:
         last: size_t = first
         size: u32 = token_size(table, order[first])
         while last < min(count, first + 256) and token_size(table, order[last]) == size:
             last += 1
-        unreachable += _derive_group(model, order + first, last - first, merges)
+        _add_pairs(model, group, order + first, last - first, merges, made_whole)
         if size == 2 and (last == count or token_size(table, order[last]) > 2):
             _fill_first_pairs(model)
         first = last
     model.keeps_symbols = False
-    # Where merging reaches every token, looking a word up first can change nothing.
-    model.whole_words = whole_words and bool(unreachable or model.ends_used)
-    model.ends_used |= WHOLE_PIECE * model.whole_words
-    if TokenKind.UNUSED in model.tokens.vocabulary.kinds:
+    model.symbols.match_user_defined()
+    kinds = model.tokens.vocabulary.kinds
+    is_plain = not model.ends_used and TokenKind.UNUSED not in kinds and model.symbols.whole is None
+    _finish(model, whole_words, made_whole if is_plain else None)
+    if TokenKind.UNUSED in kinds:
         model.parts = _words(2 * table.count)
         for first in range(table.count):
             model.parts[2 * first], model.parts[2 * first + 1] = (
@@ -152,39 +223,30 @@ def derive_merges(model: BpeModel, whole_words: bool) -> bytes:
 
 
 @cython.cfunc
-def _derive_group(model: BpeModel, group: U32s, count: size_t, merges: U32s) -> size_t:
-    """Add the pairs of tokens of one size, and return how many no merge reaches."""
-    table: TokenTableRef = cython.address(model.tokens.table)
-    pieces = cython.declare(Piece[256])  # type: ignore[index]
-    ends = cython.declare(u32[256])  # type: ignore[index]
-    run = cython.declare(ModelRun)
-    memset(cython.address(run), 0, cython.sizeof(ModelRun))
+@cython.exceptval(-1, check=False)
+def _add_pairs(
+    model: BpeModel, group: _Group, tokens: U32s, count: size_t, merges: U32s, made_whole: U8s
+) -> cython.int:
+    """Give a pair to each of the tokens, all of one size, that two symbols spell."""
+    pairs: PairMapRef = cython.address(model.table.priorities)
+    if not group.encode(model, tokens, count):
+        raise DefinitionError("a token has a character that the vocabulary cannot spell")
     i: size_t
     for i in range(count):
-        _strip_affixes(model, group[i], pieces + i)
-    unreachable: size_t = 0
-    try:
-        if model.encode_many(table.data, pieces, count, ends, cython.address(run)):
-            raise MemoryError
-        for i in range(count):
-            start: u32 = ends[i - 1] if i else 0
-            pair: U32s = cast(U32s, run.ids.data) + start
-            if ends[i] - start != 2 or model.symbols.missing in (pair[0], pair[1]):
-                unreachable += ends[i] - start != 1
-                continue
-            merge: U32s = merges + 3 * group[i]
-            merge[0], merge[1] = pair[0], pair[1]
-            put_pair(
-                cython.address(model.table.priorities), pair[0], pair[1], merge[2] << POSITION_BITS
-            )
+        prefetch(bucket_of(pairs, hash_pair(pairs, group.ids(i)[0], group.ids(i)[1])))
+        prefetch(merges + 3 * tokens[i])
+    for i in range(count):
+        pair: U32s = group.ids(i)
+        made_whole[tokens[i]] = group.size(i) == 1 and pair[0] == tokens[i]
+        if group.size(i) != 2 or model.symbols.missing in (pair[0], pair[1]):
+            continue
+        if model.symbols.falls_back_late or _joins_text(model, [pair[0], pair[1], tokens[i]]):
+            merge: U32s = merges + 3 * tokens[i]
+            merge[0], merge[1], made_whole[tokens[i]] = pair[0], pair[1], True
+            put_pair(pairs, pair[0], pair[1], merge[2] << POSITION_BITS)
             if model.table.results and model.table.results[merge[2]] == TIED:
-                put_pair(cython.address(model.table.ties), pair[0], pair[1], group[i])
-            model.joins_text &= model.symbols.falls_back_late or _joins_text(
-                model, [pair[0], pair[1], group[i]]
-            )
-    finally:
-        release_model_run(cython.address(run))
-    return unreachable
+                put_pair(cython.address(model.table.ties), pair[0], pair[1], tokens[i])
+    return 0
 
 
 @cython.cfunc
@@ -278,6 +340,9 @@ def _compare(left: cython.p_const_void, right: cython.p_const_void) -> cython.in
 def _fill_first_pairs(model: BpeModel) -> cython.int:
     if not model.first_pairs:
         model.first_pairs = _words(0x10000)
+    model.table.no_pair = hash_pair(
+        cython.address(model.table.priorities), model.symbols.missing, model.symbols.missing
+    )
     both: u32
     for both in range(0x10000):
         left: u32 = model.symbols.plain[both & 0xFF]

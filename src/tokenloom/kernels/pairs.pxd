@@ -34,6 +34,7 @@ ctypedef struct MergeTable:
     u32* results   # by priority, or NULL if the priority is the result
     PairMap ties   # the results of priorities that are marked TIED
     u32 no_symbol  # in no pair
+    u64 no_pair    # the hash of two of those
 ctypedef MergeTable* MergeTableRef
 
 

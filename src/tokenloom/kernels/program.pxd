@@ -5,6 +5,7 @@ from tokenloom.kernels.base cimport NO_MEMORY, OK, reserve
 from tokenloom.kernels.fragments cimport Fragmenter
 from tokenloom.kernels.model cimport Model
 from tokenloom.kernels.pipeline cimport Pipeline
+from tokenloom.kernels.plain cimport PlainChunks
 from tokenloom.kernels.scan cimport Cuts
 from tokenloom.kernels.workspace cimport Workspace
 
@@ -19,6 +20,7 @@ cdef class Program:
     cdef readonly Model model
     cdef readonly Cuts cuts
     cdef Fragmenter fragmenter  # None if pieces must stay whole
+    cdef PlainChunks plain      # or None
     cdef readonly size_t width  # of an id in the output, in bytes
     cdef size_t cached_width
     cdef bint scored            # Unigram: cached ids hold only up to some running score

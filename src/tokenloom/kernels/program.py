@@ -2,6 +2,7 @@
 
 import cython
 from cython import address, cast, size_t
+from cython.cimports.libc.string import memcpy
 from cython.cimports.tokenloom.kernels.base import (
     NO_MEMORY,
     NO_TOKEN,
@@ -34,6 +35,7 @@ from cython.cimports.tokenloom.kernels.cache import (
 from cython.cimports.tokenloom.kernels.fragments import Fragmenter
 from cython.cimports.tokenloom.kernels.model import WHOLE_PIECE, Model
 from cython.cimports.tokenloom.kernels.pipeline import Pipeline
+from cython.cimports.tokenloom.kernels.plain import PlainChunks, is_plain
 from cython.cimports.tokenloom.kernels.program import (
     SHORTEST_TO_CUT,
     SHORTEST_TO_CUT_BEYOND_ASCII,
@@ -56,6 +58,7 @@ class Program:
         model: Model,
         cuts: Cuts,
         fragmenter: Fragmenter | None,
+        plain: PlainChunks | None,
         *,
         width: int,
         carries_score: bool,
@@ -64,6 +67,7 @@ class Program:
         self.pipeline, self.model, self.cuts, self.fragmenter = pipeline, model, cuts, fragmenter
         self.scored, self.carries_score = isinstance(model, UnigramModel), carries_score
         self.width, self.cached_width = width, 4 if self.scored else width
+        self.plain = plain
         self.edges_used = pipeline.edges_used
         self.end_matters = list(end_matters)
         self.idle = []
@@ -131,8 +135,23 @@ class Program:
         with_tokens: size_t = 0
         status: Status = OK
         k: size_t
+        i: size_t
+        for k in range(0 if self.plain is None else window.miss_count):
+            key: Text = cast(Text, window.keys + window.misses[k])
+            work.is_plain[k] = is_plain(self.plain.moves, key) & (key[15] == CHUNK_TAG)
         for k in range(window.miss_count):
-            i: size_t = window.misses[k]
+            i = window.misses[k]
+            if work.is_plain[k]:
+                raw: BufferRef = address(work.pipeline.out.text)
+                if not reserve(raw, 16):
+                    return NO_MEMORY
+                memcpy(raw.data + raw.size, text_of(window, i), 16)
+                work.direct[direct] = Piece(raw.size, raw.size + size_of(window, i), WHOLE_PIECE)
+                work.direct_misses[direct] = k
+                window.results[k] = Span(0, 0)
+                raw.size += 16
+                direct += 1
+                continue
             work.pipeline.pieces.size = 0
             status = self.pipeline.prepare(
                 text_of(window, i), size_of(window, i), window.edges[i], address(work.pipeline)

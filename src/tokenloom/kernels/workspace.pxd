@@ -1,6 +1,6 @@
 # One thread's cache and scratch.
 
-from tokenloom.kernels.base cimport Buffer, Piece, Span, u16, u32
+from tokenloom.kernels.base cimport Buffer, Piece, Span, u8, u16, u32
 from tokenloom.kernels.cache cimport WINDOW, Cache, Window
 from tokenloom.kernels.model cimport ModelRun
 from tokenloom.kernels.pipeline cimport PipelineRun
@@ -18,6 +18,7 @@ cdef class Workspace:
     cdef Buffer results  # the ids of the chunks that missed
     cdef Buffer staged   # Unigram: ids that have yet to be checked against the running score
     cdef Buffer ids      # the output of a call for one text
+    cdef u8 is_plain[WINDOW]      # by miss
     cdef Piece direct[WINDOW]     # pieces that go straight to the model
     cdef u16 direct_misses[WINDOW]
     cdef Piece missed[WINDOW]     # fragments that go to the model
