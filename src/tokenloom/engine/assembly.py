@@ -1,6 +1,7 @@
 """Puts the kernels together for one Definition."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -106,6 +107,8 @@ class Engine:
 
     def _build_program(self, specials: frozenset[int], hidden: set[int]) -> _Compiled:
         definition = self.definition
+        if not any(t.normalized and (not t.special or t.id in specials) for t in definition.added_tokens):
+            definition = replace(definition, added_tokens=())
         model, reach = build_model(definition.model, self.tokens, hidden)
         pipeline = build_pipeline(definition, specials)
         one_piece = not splits_text(definition)

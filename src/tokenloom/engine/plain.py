@@ -1,6 +1,8 @@
 """Finds the ASCII chunks that are certain to be one piece, as they stand."""
 
 from tokenloom.definition import Definition, UnicodeForm
+from tokenloom.engine.patterns.automaton import DEAD
+from tokenloom.engine.splitting import normalized_tokens
 from tokenloom.engine.splitting.stages import Action, Divide, stages_of
 from tokenloom.kernels.plain import PlainChunks
 
@@ -13,7 +15,6 @@ def build_plain_chunks(definition: Definition) -> PlainChunks | None:
         or not isinstance(stage := stages[0], Divide)
         or stage.action not in (Action.KEEP_MATCHES, Action.ISOLATE)
         or not all(isinstance(step, UnicodeForm) for step in definition.normalizers)
-        or any(token.normalized for token in definition.added_tokens)
     ):
         return None
     automaton = stage.search.automaton
@@ -22,8 +23,15 @@ def build_plain_chunks(definition: Definition) -> PlainChunks | None:
     symbols = bytearray(128)
     for symbol, members in enumerate(automaton.classes):
         members.paint(symbols, symbol)
+    moves = [list(map(row.__getitem__, symbols)) for row in automaton.moves]
+    if any(_may_lie_in_a_match(token.content, moves) for token in normalized_tokens(definition)):
+        return None
     # A match that is noticed later beats an earlier one, so accepting at the barrier is enough.
-    return PlainChunks(
-        [list(map(row.__getitem__, symbols)) for row in automaton.moves],
-        [bool(accepts >> automaton.barrier & 1) for accepts in automaton.accepts],
-    )
+    return PlainChunks(moves, [bool(mask >> automaton.barrier & 1) for mask in automaton.accepts])
+
+
+def _may_lie_in_a_match(text: str, moves: list[list[int]]) -> bool:
+    states = set(range(len(moves))) if text.isascii() else set()
+    for code in text.encode():
+        states = {moves[state][code] for state in states} - {DEAD}
+    return bool(states)
