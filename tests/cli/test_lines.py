@@ -119,8 +119,11 @@ def test_text_that_is_not_utf8_is_located(vocab, monkeypatch, command):
     assert "standard input:3: byte 3 of the line (0xE9) is not UTF-8" in done.err
 
 
-def test_count(vocab, tok, tmp_path):
-    (path := tmp_path / "a.txt").write_bytes(TEXT.encode())
+@pytest.mark.parametrize("block", [5, 1 << 20])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+def test_count(vocab, tok, tmp_path, monkeypatch, block, encoding):
+    monkeypatch.setattr(reading, "BLOCK_BYTES", block)
+    (path := tmp_path / "a.txt").write_bytes(TEXT.encode(encoding))
     whole, small = tok.count(TEXT), tok.count("a")
     assert run("count", vocab, path).out == f"{whole}\n"
     listed = run("count", vocab, path, "-", stdin="a").out

@@ -43,7 +43,7 @@ def compare(
     sources = inputs(on, text)
     tokenizers = list(zip(options.labels(vocabs), map(loading.load, vocabs), strict=True))
     for index, source in enumerate(sources):
-        data = source.read_bytes()
+        data = source.view()
         usages = [_measure(vocab, tokenizer, data, source.name) for vocab, tokenizer in tokenizers]
         title = f"{harmless(source.name)}: {len(data):,} bytes"
         write_rich("\n" * bool(index) + title, _table(usages, len(data)))

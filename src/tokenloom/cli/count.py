@@ -37,9 +37,7 @@ def count(
                 starts = batch.buffers()[1]
                 write_text("".join([f"{end - start}\n" for start, end in pairwise(starts)]))
             continue
-        tokens = len(
-            encode_whole(tokenizer, source.read_bytes(), source.name, **settings).buffers()[0]
-        )
+        tokens = len(encode_whole(tokenizer, source.view(), source.name, **settings).buffers()[0])
         write_text(f"{tokens}\t{source.name}\n" if len(sources) > 1 else f"{tokens}\n")
         total += tokens
     if len(sources) > 1 and not lines:

@@ -42,7 +42,7 @@ def encode(
     }
     for source in sources:
         if whole or text is not None:
-            write(encode_whole(tokenizer, source.read_bytes(), source.name, **settings))
+            write(encode_whole(tokenizer, source.view(), source.name, **settings))
         else:
             for batch in encode_lines(tokenizer, source, **settings):
                 write(batch)

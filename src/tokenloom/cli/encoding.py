@@ -1,5 +1,6 @@
 """Encodes a command's input, and names the file and the line in an error."""
 
+from array import array
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,12 +11,15 @@ from tokenloom.kernels.lines import find_lines
 from tokenloom.tokenizer import Tokenizer
 
 
-def encode_whole(tokenizer: Tokenizer, data: bytes, name: str, **options: Any) -> Batch:
+def encode_whole(
+    tokenizer: Tokenizer, data: bytes | memoryview, name: str, **options: Any
+) -> Batch:
     """One row, for all of `data`."""
+    whole = PackedTexts(data, array("q", [0]), array("q", [len(data)]))
     try:
-        return tokenizer.encode_batch([data], **options)
+        return tokenizer.encode_batch(whole, **options)
     except (TextError, LimitError) as error:
-        decode_utf8(data, name)
+        decode_utf8(bytes(data), name)
         raise type(error)(f"{name}: {str(error).removeprefix('text 0: ')}") from None
 
 

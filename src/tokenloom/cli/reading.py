@@ -1,6 +1,7 @@
 """The input of a command: files, standard input, or the text itself."""
 
 import io
+import mmap
 import os
 import sys
 from codecs import BOM_UTF8
@@ -30,6 +31,14 @@ class Input(NamedTuple):
         with self._open() as stream:
             return bytes(stream.read().removeprefix(BOM_UTF8))
 
+    def view(self) -> memoryview:
+        """As `read_bytes`, but a large plain file is mapped and not copied."""
+        if not self.path or self._is_compressed or self.path.stat().st_size <= BLOCK_BYTES:
+            return memoryview(self.read_bytes())
+        with self._open() as stream:
+            data = memoryview(mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ))
+        return data[3:] if data[:3] == BOM_UTF8 else data
+
     def read_text(self) -> str:
         """All of it, with its line ends as they are."""
         return decode_utf8(self.read_bytes(), self.name)
@@ -47,6 +56,10 @@ class Input(NamedTuple):
         if rest := b"".join(held).removeprefix(mark):
             yield rest
 
+    @property
+    def _is_compressed(self) -> bool:
+        return self.path is not None and self.path.suffix.lower() in COMPRESSED
+
     @contextmanager
     def _open(self) -> Iterator[Any]:
         if self.given is not None:
@@ -55,7 +68,7 @@ class Input(NamedTuple):
             if sys.stdin is None:
                 raise ArgumentError("standard input is closed: name a file, or give --text")
             yield sys.stdin.buffer
-        elif self.path.suffix.lower() in COMPRESSED:
+        elif self._is_compressed:
             from xopen import xopen
 
             try:

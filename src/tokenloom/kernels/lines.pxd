@@ -7,16 +7,16 @@ cdef enum:
     TILE = 1024  # bytes or ids: what is worked on at once stays in the nearest cache
 
 ctypedef const int64_t* Offsets
-ctypedef u8 TileBytes[TILE + PADDING]
-ctypedef u32 TilePlaces[TILE + PADDING]
+ctypedef u8 Tile8[TILE + PADDING]
+ctypedef u64 Tile64[TILE]
+ctypedef u32 Tile32[TILE + PADDING]
 
 
 cdef class IdLines:
     cdef u64 opening, separator, closing
     cdef size_t opening_size, closing_size
-    cdef u32 digits[10000]  # a byte for each of a number's four digits
     cdef u8 numbers[8 * TILE + PADDING]
-    cdef TilePlaces places  # where each id starts in `numbers`
+    cdef Tile32 places  # where each id starts in `numbers`
     cdef bytearray room
 
     cdef inline u8* copy(self, u8* at, size_t start, size_t end) noexcept

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import cython
 from cython import Py_ssize_t, address, cast, size_t
 from cython.cimports.cpython.memoryview import PyMemoryView_GET_BUFFER
-from cython.cimports.libc.string import memset
+from cython.cimports.libc.string import memcpy, memset
 from cython.cimports.tokenloom.kernels.base import (
     PADDING,
     Buffer,
@@ -20,12 +20,13 @@ from cython.cimports.tokenloom.kernels.base import (
     u32,
     u64,
 )
-from cython.cimports.tokenloom.kernels.cpu import lowest_bit, popcount, store64
+from cython.cimports.tokenloom.kernels.cpu import popcount, store64
 from cython.cimports.tokenloom.kernels.lines import (
     TILE,
     Offsets,
-    TileBytes,
-    TilePlaces,
+    Tile8,
+    Tile32,
+    Tile64,
     copy_padded,
 )
 from cython.cimports.tokenloom.kernels.vectors import VECTOR_BYTES, high_bits, load, write_16_places
@@ -44,7 +45,7 @@ def find_lines(data: bytes) -> tuple[memoryview, memoryview]:
     """int64: where each line starts, and where it ends before its LF or CRLF."""
     text: Text = data
     size: size_t = len(data)
-    feeds = cython.declare(TilePlaces)
+    feeds = cython.declare(Tile32)
     starts: Buffer = Buffer(cython.NULL, 0, 0)
     ends: Buffer = Buffer(cython.NULL, 0, 0)
     start: u64 = 0
@@ -72,7 +73,7 @@ def find_lines(data: bytes) -> tuple[memoryview, memoryview]:
 @cython.exceptval(check=False)
 def _find_feeds(text: Text, size: size_t, out: U32s) -> size_t:
     """Write the places of the line feeds in at most a tile of text, and count them."""
-    marks = cython.declare(TileBytes)
+    marks = cython.declare(Tile8)
     i: size_t
     for i in range(size):
         marks[i] = 0xFF * (text[i] == ord("\n"))
@@ -131,14 +132,6 @@ class IdLines:
         self.closing, self.closing_size = int.from_bytes(closing, "little"), len(closing)
         self.separator = ord(separator)
         self.room = bytearray()
-        number: u32
-        for number in range(10_000):
-            self.digits[number] = (
-                number // 1000
-                | number // 100 % 10 << 8
-                | number // 10 % 10 << 16
-                | number % 10 << 24
-            )
 
     def format(self, ids: memoryview, starts: memoryview) -> memoryview:
         """The lines of `Batch.buffers()`. The next call overwrites them."""
@@ -183,23 +176,45 @@ class IdLines:
     @cython.exceptval(check=False)
     def spell(self, ids: memoryview, first: size_t, count: size_t) -> cython.void:
         """Write each id, as up to seven digits, and the separator."""
-        tokens: cython.p_void = PyMemoryView_GET_BUFFER(ids).buf
-        narrow: cython.bint = PyMemoryView_GET_BUFFER(ids).itemsize == 2
+        given: cython.p_void = PyMemoryView_GET_BUFFER(ids).buf
+        tokens = cython.declare(Tile32)
         characters: u64 = cast(u64, 0x30303030303030) | self.separator << 56
-        size: size_t = 0
+        words = cython.declare(Tile64)
+        sizes = cython.declare(Tile32)
         i: size_t
+        if PyMemoryView_GET_BUFFER(ids).itemsize == 2:
+            for i in range(count):
+                tokens[i] = cast(U16s, given)[first + i]
+        else:
+            memcpy(tokens, cast(U32s, given) + first, 4 * count)
+        # This loop has no table and no branch, so that the compiler can use vectors.
         for i in range(count):
-            token: u32 = (
-                cast(U16s, tokens)[first + i]
-                if narrow
-                else cast(U32s, tokens)[first + i] & 0x7FFFFF
-            )
-            word: u64 = self.digits[token // 1000] | cast(u64, self.digits[token % 1000]) << 24
-            zeros: size_t = lowest_bit(word | cast(u64, 1) << 48) // 8
+            token: u32 = tokens[i]
+            zeros: u32 = (token < 10) + (token < 100) + (token < 1000) + (token < 10_000)
+            zeros += (token < 100_000) + (token < 1_000_000)
+            thousands: u32 = token // cast(u32, 1000)
+            word: u64 = _four_digits(thousands)
+            word |= cast(u64, _four_digits(token - thousands * cast(u32, 1000))) << 24
+            words[i] = (word | characters) >> cast(u64, zeros << 3)
+            sizes[i] = 8 - zeros
+        size: size_t = 0
+        for i in range(count):
             self.places[i] = size
-            store64(self.numbers + size, (word | characters) >> 8 * zeros)
-            size += 8 - zeros
+            store64(self.numbers + size, words[i])
+            size += sizes[i]
         self.places[count] = size
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _four_digits(number: u32) -> u32:
+    """A byte for each. The products divide by 100, and then both halves at once by 10."""
+    hundreds: u32 = cast(u32, number * 5243) >> 19
+    pairs: u32 = hundreds | cast(u32, number - 100 * hundreds) << 16
+    tens: u32 = cast(u32, pairs * 103) >> 10 & 0x000F000F
+    return tens | cast(u32, pairs - 10 * tens) << 8
 
 
 @cython.cfunc
