@@ -1,0 +1,136 @@
+"""Reads a unit's input, and encodes it a block at a time on threads, in order."""
+
+from array import array
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
+
+from tokenloom.batch import Batch, PackedTexts
+from tokenloom.corpus.manifest import Options
+from tokenloom.corpus.plan import Segment, is_parquet, is_whole
+from tokenloom.errors import FormatError, LimitError, TextError
+from tokenloom.texts import BadRow, Block, layout_of, read_range, read_stream
+from tokenloom.texts.remote import reading
+from tokenloom.tokenizer import Tokenizer
+
+if TYPE_CHECKING:
+    from tokenloom.texts.parquet import ParquetBlock
+
+Result = TypeVar("Result")
+
+
+class Encoded(NamedTuple):
+    """What one block gave."""
+
+    segment: Segment
+    block: "Block | ParquetBlock"
+    passed: int
+    """How many documents come before the batch: those that an earlier run wrote."""
+    batch: Batch
+    bad_rows: list[BadRow]
+    """Lines of text are counted from the segment's start."""
+
+
+def encode_segments(
+    tok: Tokenizer, options: Options, segments: list[Segment], written: int, threads: int
+) -> Generator[Encoded, None, None]:
+    """The first `written` documents are read, for their bad rows, but not encoded."""
+
+    def tasks(written: int) -> Iterator[Callable[[], Encoded]]:
+        for segment in segments:
+            for block in _read(segment, options):
+                passed = written and min(written, len(_texts(block, options)[0].starts))
+                written -= passed
+                yield partial(_encode, tok, options, segment, block, passed)
+
+    return _in_order(tasks(written), threads)
+
+
+def _read(segment: Segment, options: Options) -> Iterator["Block | ParquetBlock"]:
+    file, start, end = segment
+    layout = layout_of(file.name, options.field, keep_ends=options.whole_files)
+    with reading(file.name):
+        if is_parquet(file.name):
+            from tokenloom.texts.parquet import read_parquet
+
+            field = "text" if options.field is None else options.field
+            with file.open() as stream:
+                yield from read_parquet(stream, file.name, field, start, end)
+        elif end - start < file.size:
+            yield from read_range(file.open, file.name, layout, start, end)
+        else:
+            with file.open() as stream:
+                blocks = read_stream(stream, file.name, layout)
+                yield from [_joined(blocks)] if is_whole(file.name, options) else blocks
+
+
+def _joined(blocks: Iterator[Block]) -> Block:
+    whole = next(blocks)
+    for block in blocks:
+        whole.lines.extend(block.lines)
+        size = whole.stored_size + block.stored_size
+        whole = replace(whole, stored_size=size, damage=block.damage)
+    return whole
+
+
+def _texts(block: "Block | ParquetBlock", options: Options) -> tuple[PackedTexts, list[BadRow]]:
+    bad_rows: list[BadRow] = []
+    if not options.skip_bad_rows:
+        texts = block.texts()
+    elif isinstance(block, Block) and block.damage:
+        # Never skipped: nobody can say which rows a damaged archive has lost.
+        raise FormatError(str(block.damage))
+    else:
+        # Counting the lines before each segment would read a large file many times over.
+        block = replace(block, lines_skipped=int) if isinstance(block, Block) else block
+        texts = block.texts(bad_rows.append)
+    if isinstance(block, Block) and block.layout.keep_ends:
+        # The file is one document, which one bad line spoils.
+        ends = array("q", [] if bad_rows else [max(texts.ends[-1:], default=0)])
+        return PackedTexts(texts.data, array("q", [0] * len(ends)), ends), bad_rows[:1]
+    return texts, bad_rows
+
+
+def _encode(
+    tok: Tokenizer, options: Options, segment: Segment, block: "Block | ParquetBlock", passed: int
+) -> Encoded:
+    (data, starts, ends), bad_rows = _texts(block, options)
+    try:
+        batch = tok.encode_batch(PackedTexts(data, starts[passed:], ends[passed:]), threads=1)
+    except (TextError, LimitError) as error:
+        raise _located(error, tok, block) from None
+    return Encoded(segment, block, passed, batch, bad_rows)
+
+
+def _located(error: Exception, tok: Tokenizer, block: "Block | ParquetBlock") -> Exception:
+    """The error of the first row that fails by itself, with its line."""
+    for row in _each_line(block) if isinstance(block, Block) else block.each_row():
+        try:
+            tok.encode_batch(row.texts(id), threads=1)
+        except (TextError, LimitError) as own:
+            line = row.first_line + (row.lines_skipped() if isinstance(row, Block) else 0)
+            return type(own)(f"{row.file}:{line}: {str(own).removeprefix('text 0: ')}")
+    return type(error)(f"{block.file}: {error}")
+
+
+def _each_line(block: Block) -> Iterator[Block]:
+    for number, line in enumerate(block.lines.split(b"\n"), block.first_line):
+        yield replace(block, lines=line + b"\n", first_line=number)
+
+
+def _in_order(tasks: Iterable[Callable[[], Result]], threads: int) -> Generator[Result, None, None]:
+    """Only a few tasks run ahead of the one that is wanted, which bounds the memory."""
+    if threads == 1:
+        yield from (task() for task in tasks)
+        return
+    waiting: deque[Future[Result]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for task in tasks:
+            waiting.append(pool.submit(task))
+            if len(waiting) > 3 * threads:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()

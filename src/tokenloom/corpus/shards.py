@@ -1,0 +1,100 @@
+"""The bytes of a shard: ids in a .bin file, and where each document lies in a .idx file.
+
+Every format gets Megatron's index, since nanoGPT and llm.c have none of their own.
+"""
+
+import struct
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from xxhash import xxh3_128
+
+from tokenloom.corpus.manifest import Format, Options, Shard, Span, Stored
+from tokenloom.errors import LimitError
+
+INDEX_HEADER = struct.Struct("<9sQBQQ")
+MAX_INT32 = (1 << 31) - 1
+_INDEX_STEP = 1 << 18
+
+
+def id_type(format: Format, vocab_size: int) -> Literal["uint16", "int32", "uint32"]:
+    # Megatron draws its line at 65,500, and merges only sets of one type.
+    if format == "megatron":
+        return "uint16" if vocab_size < 65_500 else "int32"
+    return "uint16" if vocab_size <= 1 << 16 else "uint32"
+
+
+def bin_header(options: Options, tokens: int) -> bytes:
+    if options.format != "llmc":
+        return b""
+    magic, version = (20240520, 1) if options.dtype == "uint16" else (20240801, 7)
+    return struct.pack("<3i", magic, version, tokens).ljust(1024, b"\0")
+
+
+def index_header(options: Options, documents: int) -> bytes:
+    # Megatron has no uint32, but ids have the same bytes in int32.
+    type_code = 8 if options.dtype == "uint16" else 4
+    return INDEX_HEADER.pack(b"MMIDIDX", 1, type_code, documents, documents + 1)
+
+
+class ShardWriter:
+    """Writes one shard to two draft files. Its memory does not grow with the shard."""
+
+    def __init__(self, options: Options, drafts: tuple[Path, Path]) -> None:
+        self.options, self.drafts = options, drafts
+        self.documents = self.tokens = 0
+        self.inputs: list[Span] = []
+        self._checksum = xxh3_128()
+        self._bin, self._index = (draft.open("w+b") for draft in drafts)
+        self._header_size = self._bin.write(bin_header(options, 0))
+        self._index.write(index_header(options, 0))
+
+    def add(self, ids: NDArray[Any], lengths: NDArray[np.int64], span: Span) -> None:
+        if lengths.max() > MAX_INT32 - 1:
+            raise LimitError(f"{span.file}: a document has more tokens than an index can count")
+        ids = ids.astype(self.options.dtype) if ids.itemsize != self._width else ids
+        self._bin.write(ids.data)
+        self._checksum.update(ids.data)
+        self._index.write(lengths.astype(np.int32).data)
+        self.documents += len(lengths)
+        self.tokens += len(ids)
+        if self.inputs and self.inputs[-1].file == span.file and span.skip:
+            self.inputs[-1].documents += span.documents
+        else:
+            self.inputs.append(span)
+
+    def finish(self, name: str) -> Shard:
+        self._write_pointers()
+        for first in range(0, self.documents + 1, _INDEX_STEP):
+            last = min(first + _INDEX_STEP, self.documents + 1)
+            self._index.write(np.arange(first, last, dtype=np.int64).data)
+        headers = bin_header(self.options, self.tokens), index_header(self.options, self.documents)
+        for file, header in zip((self._bin, self._index), headers, strict=True):
+            file.seek(0)
+            file.write(header)
+        self.close()
+        # A header is written last but comes first, so a file that has one is read again.
+        ids = Stored(self.tokens * self._width, self._checksum.hexdigest())
+        ids = Stored.of(self.drafts[0]) if self._header_size else ids
+        return Shard(name, self.documents, self.tokens, ids, Stored.of(self.drafts[1]), self.inputs)
+
+    def close(self) -> None:
+        with self._bin, self._index:
+            pass
+
+    @property
+    def _width(self) -> int:
+        return np.dtype(self.options.dtype).itemsize
+
+    def _write_pointers(self) -> None:
+        offset = self._header_size
+        for first in range(0, self.documents, _INDEX_STEP):
+            self._index.seek(INDEX_HEADER.size + 4 * first)
+            lengths = self._index.read(4 * min(_INDEX_STEP, self.documents - first))
+            sizes = np.frombuffer(lengths, np.int32).astype(np.int64) * self._width
+            ends = offset + np.cumsum(sizes)
+            self._index.seek(0, 2)
+            self._index.write((ends - sizes).data)
+            offset = int(ends[-1])
