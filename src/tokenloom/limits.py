@@ -27,3 +27,12 @@ PATTERN_SECONDS_PER_MB = 10.0
 
 MAX_SPLIT_STEPS = 256
 """The split steps of one tokenizer."""
+
+MAX_CHAT_TEMPLATE_CHARS = 1 << 20
+"""The source of a chat template."""
+
+MAX_CHAT_CHARS = 1 << 25
+"""What a chat template writes, and each value that it builds on the way."""
+
+CHAT_SECONDS = 5.0
+"""The processor time that a chat template may take on one conversation."""

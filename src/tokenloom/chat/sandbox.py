@@ -1,0 +1,280 @@
+"""Jinja as transformers sets it up, with limits on time and size. A template is a stranger's code."""
+
+import json
+from collections.abc import Callable, Iterable, Mapping
+from datetime import datetime
+from functools import partial, update_wrapper
+from time import monotonic, thread_time
+from types import BuiltinMethodType
+from typing import Any, NoReturn
+
+from jinja2 import TemplateError, TemplateSyntaxError, nodes, pass_context
+from jinja2.ext import Extension, loopcontrols
+from jinja2.parser import Parser
+from jinja2.runtime import Context, LoopContext
+from jinja2.sandbox import ImmutableSandboxedEnvironment, SecurityError
+from jinja2.utils import Namespace
+from jinja2.visitor import NodeTransformer
+
+from tokenloom import limits
+from tokenloom.chat import growth
+from tokenloom.errors import ArgumentError, FormatError, LimitError, TokenloomError
+
+GENERATION_VARIABLES = ("_generation_start", "_generation_end")
+"""What a template writes around a `generation` block. They are normally undefined, and so empty."""
+
+_DICT_ATTRIBUTES = frozenset(dir(dict))
+_PLAIN_ATTRIBUTES = {
+    LoopContext: {"first", "last", "index", "index0", "length", "previtem", "nextitem"},
+    str: {name for name in dir(str) if name[0] != "_"} - growth.METHODS.keys(),
+}
+_CLOCK_SECONDS = 0.02
+# Text that macros write is counted again where their callers write it.
+_REWRITES = 8
+
+
+class _Run(Context):
+    """One rendering, and what it has spent."""
+
+    next_check = 0.0
+    started: float | None = None
+    written = 0
+
+    def check_time(self) -> None:
+        """Reading the thread's clock is a system call, which most renderings end before."""
+        self.next_check = monotonic() + _CLOCK_SECONDS
+        if self.started is None:
+            self.started = thread_time()
+        elif thread_time() - self.started > limits.CHAT_SECONDS:
+            raise LimitError(f"the chat template ran for over {limits.CHAT_SECONDS:g} seconds")
+
+
+@pass_context
+def _timed(run: _Run, value: Any) -> Any:
+    if monotonic() > run.next_check:
+        run.check_time()
+    return value
+
+
+@pass_context
+def _sized(run: _Run, value: Any) -> Any:
+    growth.check(len(value) if type(value) is str else growth.weight(value))
+    return _timed(run, value)
+
+
+@pass_context
+def _written(run: _Run, value: Any) -> str:
+    text = str(value)
+    run.written += len(text)
+    if run.written > limits.MAX_CHAT_CHARS:
+        growth.check(run.written // _REWRITES)
+    return text
+
+
+def _concat(parts: Iterable[str]) -> str:
+    parts = list(parts)
+    growth.check(sum(map(len, parts)))
+    return "".join(parts)
+
+
+def filtered(name: str, value: nodes.Node, *arguments: nodes.Node) -> nodes.Filter:
+    return nodes.Filter(value, name, list(arguments), [], None, None, lineno=value.lineno)
+
+
+class _Metered(NodeTransformer):
+    """Checks the clock in each turn of a loop, and the size of whatever can double a value."""
+
+    def visit_For(self, node: nodes.For) -> nodes.Node:
+        self.generic_visit(node)
+        node.body.insert(0, nodes.ExprStmt(filtered("_timed", nodes.Const(None))))
+        node.test = node.test and filtered("_timed", node.test)
+        return node
+
+    def visit_Output(self, node: nodes.Output) -> nodes.Node:
+        self.generic_visit(node)
+        node.nodes = [n if _is_fixed(n) else filtered("_written", n) for n in node.nodes]
+        return node
+
+    def visit_Filter(self, node: nodes.Filter) -> nodes.Node:
+        self.generic_visit(node)
+        return node if node.name in ("trim", "length", "default") else filtered("_sized", node)
+
+    def visit_Concat(self, node: nodes.Concat) -> nodes.Node:
+        self.generic_visit(node)
+        if sum(not _is_fixed(part) for part in node.nodes) < 2:
+            return node
+        return filtered("_joined", nodes.List(node.nodes))
+
+    def visit_Add(self, node: nodes.Expr) -> nodes.Node:
+        self.generic_visit(node)
+        varying = sum(not _is_fixed(child) for child in node.iter_child_nodes())
+        is_read = getattr(node, "ctx", "load") == "load"
+        return filtered("_sized", node) if varying > 1 and is_read else node
+
+    visit_List = visit_Tuple = visit_Dict = visit_Add
+
+
+def _is_fixed(node: nodes.Node) -> bool:
+    return isinstance(node, nodes.Const | nodes.TemplateData)
+
+
+class _Generation(Extension):
+    tags = {"generation"}  # noqa: RUF012
+
+    def parse(self, parser: Parser) -> nodes.Node:
+        line = next(parser.stream).lineno
+        body = parser.parse_statements(("name:endgeneration",), drop_needle=True)
+        start, end = (nodes.Output([nodes.Name(name, "load")]) for name in GENERATION_VARIABLES)
+        return nodes.Scope([start, *body, end]).set_lineno(line)
+
+
+class _Namespace(Namespace):
+    """Takes no private name, through which a template could stand in for Python's own hooks."""
+
+    def __init__(self, /, *pairs: Any, **values: Any) -> None:
+        super().__init__()
+        for name, value in dict(*pairs, **values).items():
+            self[name] = value
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        if name.startswith("_"):
+            raise SecurityError(f"a namespace cannot hold {name!r}")
+        Namespace.__setitem__(self, name, value)
+
+    def __repr__(self) -> str:
+        return "<Namespace>"
+
+
+class _Dict:
+    def __call__(self, /, *pairs: Any, **values: Any) -> Any:
+        return dict(*pairs, **values)
+
+    def fromkeys(self, keys: Any, value: Any = None) -> Any:
+        return dict.fromkeys(keys, value)
+
+
+def _tojson(
+    value: Any,
+    ensure_ascii: bool = False,
+    indent: int | str | None = None,
+    separators: tuple[str, str] | None = None,
+    sort_keys: bool = False,
+) -> str:
+    if not (ensure_ascii or sort_keys) and indent is None and separators is None:
+        return _plain_json(value)
+    gap = (indent if isinstance(indent, int) else len(indent or "")) + len(
+        "".join(separators or ())
+    )
+    if gap > 16:
+        growth.check(gap * growth.weight(value))
+    return json.dumps(
+        value, ensure_ascii=ensure_ascii, indent=indent, separators=separators, sort_keys=sort_keys
+    )
+
+
+_plain_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
+
+
+def _raise_exception(message: str) -> NoReturn:
+    raise TemplateError(message)
+
+
+class Sandbox(ImmutableSandboxedEnvironment):
+    """Access that is known to be safe skips Jinja's checks, which take most of a rendering's time."""
+
+    intercepted_binops = frozenset(["*", "**", "%"])
+    concat = staticmethod(_concat)  # type: ignore[assignment]
+
+    def __init__(self) -> None:
+        super().__init__(
+            trim_blocks=True, lstrip_blocks=True, extensions=[_Generation, loopcontrols]
+        )
+        self.binop_table.update({"*": growth.multiply, "**": growth.power, "%": growth.modulo})
+        for name, bound in growth.FILTERS.items():
+            original = self.filters[name]
+            checked = growth.bounded(original, bound, hasattr(original, "jinja_pass_arg"))
+            self.filters[name] = update_wrapper(checked, original)
+        self.filters.update(tojson=_tojson, _timed=_timed, _sized=_sized, _written=_written)
+        self.filters["_joined"] = lambda parts: _concat(map(str, parts))
+        del self.globals["lipsum"]
+        self.globals.update(
+            dict=_Dict(),
+            namespace=_Namespace,
+            raise_exception=_raise_exception,
+            strftime_now=lambda pattern: datetime.now().strftime(pattern),
+        )
+
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        kind = type(obj)
+        if kind is dict:
+            if attribute not in _DICT_ATTRIBUTES:
+                return obj[attribute] if attribute in obj else self.undefined(None, obj, attribute)
+            if attribute in ("get", "items"):
+                return getattr(obj, attribute)
+        elif kind is _Namespace:
+            if attribute[0] != "_" and (value := getattr(obj, attribute, obj)) is not obj:
+                return value
+        elif attribute in _PLAIN_ATTRIBUTES.get(kind, ()):
+            return getattr(obj, attribute)
+        return super().getattr(obj, attribute)
+
+    def wrap_str_format(self, value: Any) -> Callable[..., str] | None:
+        """Jinja hands every attribute to this, so here a method that can grow gets its bound."""
+        method = super().wrap_str_format(value)
+        bound = growth.METHODS.get(getattr(value, "__name__", "")) if callable(value) else None
+        if bound is None or not hasattr(value, "__self__"):
+            return method
+        return growth.bounded(method or value, partial(bound, value.__self__))
+
+    def call(self, run: Any, function: Any, /, *arguments: Any, **options: Any) -> Any:
+        if type(function) is BuiltinMethodType:
+            options.pop("_loop_vars", None)
+            options.pop("_block_vars", None)
+            result = function(*arguments, **options)
+            return _sized(run, result) if type(result) is str else result
+        return _sized(run, super().call(_timed(run, run), function, *arguments, **options))
+
+
+class Template:
+    """A template that is ready to render. `rewrite` changes its tree first."""
+
+    def __init__(
+        self, source: str, sandbox: Sandbox, rewrite: NodeTransformer | None = None
+    ) -> None:
+        if len(source) > limits.MAX_CHAT_TEMPLATE_CHARS:
+            raise LimitError(
+                f"the chat template has over {limits.MAX_CHAT_TEMPLATE_CHARS:,} characters"
+            )
+        self._sandbox = sandbox
+        try:
+            tree = sandbox.parse(source)
+            self.literals = _literals(tree)
+            """Every string that the source spells out, and every attribute that it names."""
+            names = {node.name for node in tree.find_all(nodes.Name)}
+            self.has_generation_tags = GENERATION_VARIABLES[0] in names
+            tree = _Metered().visit(rewrite.visit(tree) if rewrite else tree)
+            self._compiled = sandbox.from_string(tree.set_environment(sandbox))
+        except TemplateSyntaxError as error:
+            raise FormatError(f"the chat template, line {error.lineno}: {error.message}") from None
+        except (RecursionError, SyntaxError, MemoryError, ValueError) as error:
+            raise FormatError(f"the chat template cannot be compiled: {error}") from None
+
+    def render(self, variables: Mapping[str, Any]) -> str:
+        compiled = self._compiled
+        run = _Run(self._sandbox, {**self._sandbox.globals, **variables}, None, compiled.blocks)
+        run.next_check = monotonic() + _CLOCK_SECONDS
+        try:
+            return _concat(compiled.root_render_func(run))
+        except TokenloomError:
+            raise
+        except SecurityError as error:
+            raise FormatError(f"the chat template is unsafe: {error}") from None
+        except Exception as error:
+            raise ArgumentError(f"the chat template fails on these messages: {error}") from error
+
+
+def _literals(tree: nodes.Template) -> frozenset[str]:
+    found = {node.data for node in tree.find_all(nodes.TemplateData)}
+    found |= {node.attr for node in tree.find_all(nodes.Getattr)}
+    found |= {node.value for node in tree.find_all(nodes.Const) if isinstance(node.value, str)}
+    return frozenset(found)

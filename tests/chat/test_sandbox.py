@@ -1,0 +1,95 @@
+import pytest
+from support.chats import conversation
+
+from tokenloom import FormatError, LimitError, TokenloomError, limits
+
+DOUBLING = (
+    "{%% set n = namespace(x=%s) %%}{%% for _ in range(99) %%}{%% set n.x = %s %%}{%% endfor %%}"
+)
+
+
+@pytest.fixture
+def render(tok, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_CHAT_CHARS", 100_000)
+    return lambda source: tok.encode_chat(conversation("hi"), template=source).text
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "{{ messages.append(1) }}",
+        "{{ messages[0].update(a=1) }}",
+        "{{ messages.__class__.__name__ }}",
+        "{{ 'a'.__class__.__name__ }}",
+        "{{ '{0.__class__.__name__}'.format(1) }}",
+        "{{ namespace().__class__.__name__ }}",
+        "{{ namespace(__html__=1) }}",
+        "{% for m in messages %}{{ loop._iterator.x }}{% endfor %}",
+        "{{ 'a'.replace.__closure__.x }}",
+    ],
+)
+def test_only_data_is_in_reach(render, source):
+    with pytest.raises(FormatError, match="unsafe"):
+        render(source)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "{{ 'a' * 10 ** 12 }}",
+        "{{ [['a' * 999] * 999] * 999 }}",
+        "{{ 9 ** (9 ** 12) }}",
+        "{{ 'a' | center(10 ** 12) }}",
+        "{{ ['a'] | map('center', 10 ** 12) | list }}",
+        "{{ 'a'.ljust(10 ** 12) }}",
+        "{{ '%999999999999s' % 'a' }}",
+        "{{ '{:{}}'.format('a', 10 ** 12) }}",
+        "{{ [[1]] | tojson(indent=10 ** 12) }}",
+        "{{ [1] | slice(10 ** 12) | list }}",
+        "{{ ('a' * 9999).replace('a', 'b' * 9999) }}",
+        "{{ range(9999) | join('b' * 9999) }}",
+        "{% for _ in range(99999) %}more{% endfor %}",
+        "{% for _ in range(99999) %}{{ 'a' * 9999 }}{% endfor %}",
+        DOUBLING % ("'a'", "n.x + n.x"),
+        DOUBLING % ("'a'", "n.x ~ n.x"),
+        DOUBLING % ("'a'", "[n.x, n.x]"),
+        DOUBLING % ("'a'", "dict(a=n.x, b=n.x)"),
+        DOUBLING % ("'a'", "n.x.encode().hex()"),
+        DOUBLING % ("'\"'", "n.x | tojson"),
+        DOUBLING % ("3", "n.x * n.x"),
+    ],
+)
+def test_sizes_are_limited(render, source):
+    with pytest.raises(LimitError, match="over"):
+        render(source)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "{% for _ in range(99999) %}{% for _ in range(99999) %}{% endfor %}{% endfor %}",
+        "{% for _ in range(99999) if range(999) | list is none %}{% endfor %}",
+        "{% macro f(n) %}{% if n %}{{ f(n - 1) }}{{ f(n - 1) }}{% endif %}{% endmacro %}{{ f(50) }}",
+    ],
+)
+def test_time_is_limited(tok, monkeypatch, source):
+    monkeypatch.setattr(limits, "CHAT_SECONDS", 0.02)
+    with pytest.raises(LimitError, match="seconds"):
+        tok.encode_chat(conversation("hi"), template=source)
+
+
+@pytest.mark.parametrize(
+    ("source", "reason"),
+    [
+        ("\n{% if %}", "line 2"),
+        ("{{ a | nonsense }}", "nonsense"),
+        ("{% include 'other' %}", "no loader"),
+        ("{{" + "(" * 999 + "1" + ")" * 999 + "}}", "cannot be compiled"),
+        ("{% macro f() %}{{ f() }}{% endmacro %}{{ f() }}", "recursion"),
+        ("{{ 1 }}" * 200_000, "over 1,048,576 characters"),
+    ],
+    ids=range(6),
+)
+def test_a_broken_template_names_the_cause(render, source, reason):
+    with pytest.raises(TokenloomError, match=reason):
+        render(source)
