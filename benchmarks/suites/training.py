@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from benchmarks.suite import OURS, Result, Suite, Trial, touch_memory
-from benchmarks.work import made
+from benchmarks.work import made, remembered
 
 SIZE = 32_000
 GPT2 = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
@@ -127,6 +127,10 @@ class Training(Suite):
         ranked = enumerate(merges() if merges else ())
         result.checksums = frozenset(zlib.crc32(f"{i} {a} {b}".encode()) for i, (a, b) in ranked)
         return result
+
+    def reference(self, trial: Trial) -> frozenset[int]:
+        name = f"results/{trial.corpora}/merges-{trial.column}-{trial.megabytes:g}"
+        return remembered(name, lambda: self.measure(trial).checksums)
 
 
 class Bpe(Training):

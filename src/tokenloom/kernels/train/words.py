@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import cython
 from cython import address, cast, size_t
-from cython.cimports.libc.stdlib import free, qsort
+from cython.cimports.libc.stdlib import free
 from cython.cimports.libc.string import memcmp, memcpy, memset
 from cython.cimports.tokenloom.kernels.base import (
     Buffer,
@@ -17,7 +17,7 @@ from cython.cimports.tokenloom.kernels.base import (
 )
 from cython.cimports.tokenloom.kernels.cpu import prefetch
 from cython.cimports.tokenloom.kernels.hashing import hash_text, same_text
-from cython.cimports.tokenloom.kernels.train.common import zeroed
+from cython.cimports.tokenloom.kernels.train.common import breathe, zeroed
 from cython.cimports.tokenloom.kernels.train.words import (
     SIGHTINGS_AT_ONCE,
     Sighting,
@@ -26,6 +26,7 @@ from cython.cimports.tokenloom.kernels.train.words import (
     WordRefs,
     first_word,
     next_word,
+    step,
     word_bytes,
     word_text,
 )
@@ -54,20 +55,20 @@ class WordCounts:
         """Seal, and order by falling count and then by text, whatever order words came in."""
         self.seal()
         ordered: Buffer = Buffer(cython.NULL, 0, 0)
-        words: WordRefs = cast(WordRefs, zeroed(self.distinct, cython.sizeof(WordRef)))
-        if not reserve(address(ordered), self.arena.size):
-            free(words)
-            raise MemoryError
+        words: WordRefs = cast(WordRefs, zeroed(2 * self.distinct, cython.sizeof(WordRef)))
         i: size_t
-        word: WordRef = first_word(address(self.arena))
-        with cython.nogil:
+        try:
+            word: WordRef = first_word(address(self.arena))
             for i in range(self.distinct):
-                words[i] = word
-                word = next_word(address(self.arena), word)
-            qsort(words, self.distinct, cython.sizeof(WordRef), _compare)
+                words[i] = words[self.distinct + i] = word
+                word = step(address(self.arena), word)
+            _merge_sort(words, words + self.distinct, self.distinct)
+            if not reserve(address(ordered), self.arena.size):
+                raise MemoryError
             for i in range(self.distinct):
                 append(address(ordered), words[i], word_bytes(words[i].size))
-        free(words)
+        finally:
+            free(words)
         release(address(self.arena))
         self.arena = ordered
 
@@ -161,12 +162,34 @@ class WordCounts:
 
 
 @cython.cfunc
-@cython.nogil
+@cython.exceptval(-1, check=False)
+def _merge_sort(words: WordRefs, copy: WordRefs, count: size_t) -> cython.int:
+    """Unlike `qsort`, this can be interrupted. `copy` starts with the same words as `words`."""
+    if count < 2:
+        return 0
+    half: size_t = count // 2
+    _merge_sort(copy, words, half)
+    _merge_sort(copy + half, words + half, count - half)
+    left: size_t = 0
+    right: size_t = half
+    i: size_t
+    for i in range(count):
+        if right == count or (left < half and _precedes(copy[left], copy[right])):
+            words[i] = copy[left]
+            left += 1
+        else:
+            words[i] = copy[right]
+            right += 1
+        if i & 0xFFFF == 0xFFFF:
+            breathe()
+    return 0
+
+
+@cython.cfunc
+@cython.inline
 @cython.exceptval(check=False)
-def _compare(left: cython.p_const_void, right: cython.p_const_void) -> cython.int:
-    a: WordRef = cast(WordRefs, left)[0]
-    b: WordRef = cast(WordRefs, right)[0]
+def _precedes(a: WordRef, b: WordRef) -> cython.bint:
     if a.count != b.count:
-        return -1 if a.count > b.count else 1
+        return a.count > b.count
     order: cython.int = memcmp(word_text(a), word_text(b), min(a.size, b.size))
-    return order if order else (a.size > b.size) - (a.size < b.size)
+    return order < 0 if order else a.size < b.size
