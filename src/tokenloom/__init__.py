@@ -1,5 +1,8 @@
 """Text to token ids and back for any language model: exact, and fast."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from tokenloom.batch import Batch
 from tokenloom.definition import Definition
 from tokenloom.errors import (
@@ -15,11 +18,27 @@ from tokenloom.errors import (
     TextError,
     TokenloomError,
     UnsupportedError,
+    WriteError,
 )
 from tokenloom.loading import load
 from tokenloom.tokenizer import Tokenizer
 
+if TYPE_CHECKING:
+    from tokenloom.compat.transformers import accelerate
+    from tokenloom.corpus import open_corpus, write_corpus
+    from tokenloom.trainer import SmallCorpusWarning, extend, train
+
 __version__ = "0.1.0"
+
+# These load on first use, so that start-up pays only for `load` and `encode`.
+_MODULE_OF = {
+    "SmallCorpusWarning": "trainer",
+    "accelerate": "compat.transformers",
+    "extend": "trainer",
+    "open_corpus": "corpus",
+    "train": "trainer",
+    "write_corpus": "corpus",
+}
 
 __all__ = [
     "ArgumentError",
@@ -33,9 +52,26 @@ __all__ = [
     "LimitError",
     "MissingExtraError",
     "NotFoundError",
+    "SmallCorpusWarning",
     "TextError",
     "Tokenizer",
     "TokenloomError",
     "UnsupportedError",
+    "WriteError",
+    "accelerate",
+    "extend",
     "load",
+    "open_corpus",
+    "train",
+    "write_corpus",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module 'tokenloom' has no attribute {name!r}")
+    return getattr(import_module(f"tokenloom.{_MODULE_OF[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -25,6 +25,10 @@ class DownloadError(TokenloomError, OSError):
     """A vocabulary could not be fetched, or arrived damaged."""
 
 
+class WriteError(TokenloomError, OSError):
+    """A file could not be written."""
+
+
 class ArgumentError(TokenloomError, ValueError):
     """An argument has an impossible value. Says what to change."""
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tokenloom.definition import Definition
 from tokenloom.engine.merges import derive_merges
-from tokenloom.errors import (
+from tokenloom.errors import WriteError, (
     ArgumentError,
     ArgumentTypeError,
     NotFoundError,
@@ -19,10 +19,6 @@ from tokenloom.sources.cache import write_atomically
 
 _WRITERS = {".json": "tokenizer_json", ".model": "sentencepiece", ".tiktoken": "tiktoken"}
 SUFFIXES = (".loom", *_WRITERS)
-
-
-class WriteError(TokenloomError, OSError):
-    """A file could not be written."""
 
 
 def check_destination(path: str | os.PathLike[str]) -> Path:

@@ -61,7 +61,8 @@ ctypedef struct Window:
     Span results[WINDOW]
 
     Cell keys[WINDOW]
-    u32 hashes[WINDOW + AHEAD]
+    u32 places[WINDOW + AHEAD]  # of each text, and later of its bucket, in bytes
+    u32 masks[WINDOW + 4]
     u16 pending[WINDOW]
     Cell values[WINDOW]
     u16 longs[WINDOW]
@@ -72,7 +73,8 @@ ctypedef struct Window:
 ctypedef Window* WindowRef
 
 
-# Start on a window. `outermost` says that no other window is open, so the cache may be emptied.
+# Start on a window. `outermost` says that no other window is open, so the cache may grow
+# or be emptied. With a stride of 1, `starts` has PADDING after it.
 cdef Status look_up(Cache* cache, Window* window, bint outermost) noexcept nogil
 # Take the misses' ids from `ids`, which has PADDING after it. Each has `width` bytes.
 cdef Status remember(Cache* cache, Window* window, Text ids, size_t width) noexcept nogil

@@ -4,7 +4,7 @@ no branch depends on whether one text hits."""
 import cython
 from cython import address, cast, size_t
 from cython.cimports.libc.stdlib import free
-from cython.cimports.libc.string import memcpy, memset
+from cython.cimports.libc.string import memset
 from cython.cimports.tokenloom.kernels.base import (
     NO_MEMORY,
     OK,
@@ -46,6 +46,7 @@ from cython.cimports.tokenloom.kernels.vectors import (
     VECTOR_BYTES,
     differ_16,
     load,
+    mask_16,
     mask_inverse_16,
     store,
 )
@@ -73,21 +74,29 @@ def _hash(key: Cells) -> u32:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _bucket(cache: CacheRef, digest: u32) -> Buckets:
-    return cache.buckets + (digest >> (32 - cache.bits))
+def _place(cache: CacheRef, key: Cells) -> u32:
+    return _hash(key) >> (32 - cache.bits) << 6
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _bucket(cache: CacheRef, place: u32) -> Buckets:
+    return cast(Buckets, cast(Text, cache.buckets) + place)
 
 
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
 def look_up(cache: CacheRef, window: WindowRef, outermost: cython.bint) -> Status:
-    if rarely(cache.inserts >= cache.grows_at) and not _grow(cache):
+    if rarely(outermost and cache.inserts >= cache.grows_at) and not _grow(cache):
         return NO_MEMORY
     if rarely(outermost and cache.arena.size > ARENA_BYTES):
         memset(cache.buckets, 0, cast(size_t, 64) << cache.bits)
         cache.arena.size = 0
     window.overflow.size = window.miss_count = window.repeat_count = 0
-    _make_keys(window)
+    _make_keys(cache, window)
     pending: size_t = _probe_first_entries(cache, window)
     if pending:
         _make_long_keys(cache, window, pending)
@@ -102,25 +111,44 @@ def look_up(cache: CacheRef, window: WindowRef, outermost: cython.bint) -> Statu
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _make_keys(window: WindowRef) -> cython.void:
+def _measure(window: WindowRef, i: u32, starts: U32s, count: u32) -> cython.void:
+    """Texts are taken four at a time, so some past the last are made up, as long ones."""
+    inside: u32 = -cast(u32, i < count)
+    window.places[i] = starts[0] & inside
+    window.masks[i] = min(starts[1] - starts[0] | ~inside, 16) * cython.sizeof(Cell)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _make_keys(cache: CacheRef, window: WindowRef) -> cython.void:
     text: Text = window.text
     starts: U32s = cast(U32s, window.starts)
+    count: u32 = window.count
     stride: size_t = window.stride
-    count: size_t = window.count
-    tag: Cell = Cell(0, cast(u64, window.tag) << 56)
     i: size_t
-    for i in range(count):
-        size: size_t = min(starts[1] - starts[0], 16)
-        mask_inverse_16(window.keys + i, text + starts[0], _TEXT_BITS + size, address(tag))
-        starts += stride
-    # Always whole vectors: what lies past the last key does no harm.
+    j: size_t
+    # Whole vectors where they can be had: what lies past the last text does no harm.
+    if stride == 1:
+        for i in range((count + 15) & ~15):
+            _measure(window, i, starts + i, count)
+    else:
+        for i in range(count + 3):
+            _measure(window, i, starts + stride * min(i, count - 1), count)
+    tag: Cell = Cell(0, cast(u64, window.tag) << 56)
+    for i in range(0, count, 4):
+        for j in range(4):
+            mask: Text = cast(Text, _TEXT_BITS) + window.masks[i + j]
+            mask_inverse_16(window.keys + i + j, text + window.places[i + j], mask, address(tag))
+    shift: u32 = 32 - cache.bits
     for i in range((count + 15) & ~15):
-        window.hashes[i] = _hash(window.keys + i)
+        window.places[i] = _hash(window.keys + i) >> shift << 6
     step: size_t = 1 if window.all_have_edges else max(count - 1, 1)
     i = 0
     while i < count:
-        if window.edges[i]:
-            window.keys[i].high |= cast(u64, window.edges[i]) << 56
+        if window.edges[i] or window.all_have_edges:
+            cast(U8s, window.keys + i)[15] |= window.edges[i]
         i += step
 
 
@@ -130,20 +158,22 @@ def _make_keys(window: WindowRef) -> cython.void:
 @cython.exceptval(check=False)
 def _probe_first_entries(cache: CacheRef, window: WindowRef) -> size_t:
     """Copy out the values, list the texts that need a second look, and return their number."""
-    buckets: Buckets = cache.buckets
-    shift: u32 = 32 - cache.bits
+    buckets: Text = cast(Text, cache.buckets)
+    count: size_t = window.count
     pending: size_t = 0
     i: size_t
-    for i in range(min(window.count, AHEAD)):
-        prefetch(buckets + (window.hashes[i] >> shift))
-    for i in range(window.count):
-        prefetch(buckets + (window.hashes[i + AHEAD] >> shift))
-        bucket: Buckets = buckets + (window.hashes[i] >> shift)
-        differs: size_t = differ_16(bucket.keys, window.keys + i)
-        window.values[i] = bucket.values[0]
-        window.pending[pending] = i
-        pending += differs
-    return pending
+    j: size_t
+    for i in range(AHEAD if count > AHEAD // 2 else 0):
+        prefetch(buckets + window.places[i])
+    for i in range(0, count, 4):
+        for j in range(4):
+            prefetch(buckets + window.places[i + j + AHEAD])
+            bucket: Buckets = cast(Buckets, buckets + window.places[i + j])
+            differs: u32 = differ_16(bucket.keys, window.keys + i + j)
+            window.values[i + j] = bucket.values[0]
+            window.pending[pending] = i + j
+            pending += differs
+    return pending - (-count & 3)
 
 
 @cython.cfunc
@@ -163,8 +193,8 @@ def _make_long_keys(cache: CacheRef, window: WindowRef, pending: size_t) -> cyth
         digest: u64 = hash_text(text_of(window, i), min(size, LONGEST_KEY))
         key: Cell = Cell(digest | 1, window.keys[i].high | size | cast(u64, LONG_TAG) << 56)
         window.keys[i] = key
-        window.hashes[i] = _hash(address(key))
-        prefetch(_bucket(cache, window.hashes[i]))
+        window.places[i] = _place(cache, address(key))
+        prefetch(_bucket(cache, window.places[i]))
 
 
 @cython.cfunc
@@ -179,7 +209,7 @@ def _probe_both_entries(cache: CacheRef, window: WindowRef, pending: size_t) -> 
     i: size_t
     for k in range(pending):
         i = window.pending[k]
-        bucket: Buckets = _bucket(cache, window.hashes[i])
+        bucket: Buckets = _bucket(cache, window.places[i])
         way: size_t = not differ_16(bucket.keys + 1, window.keys + i)
         missed: size_t = differ_16(bucket.keys, window.keys + i) & (way ^ 1)
         key: Cell = bucket.keys[way]
@@ -209,10 +239,12 @@ def _probe_both_entries(cache: CacheRef, window: WindowRef, pending: size_t) -> 
 @cython.exceptval(check=False)
 def _add_miss(window: WindowRef, i: size_t) -> cython.void:
     """A new word tends to come again at once, and is then encoded only once."""
-    slot: size_t = (window.hashes[i] >> 16) % RECENT
+    slot: size_t = (window.places[i] >> 6) % RECENT
     known: size_t = window.recent[slot]
     twin: size_t = window.misses[known]
-    repeated: size_t = (known < window.miss_count) & (not differ_16(window.keys + i, window.keys + twin))
+    repeated: size_t = (known < window.miss_count) & (
+        not differ_16(window.keys + i, window.keys + twin)
+    )
     if repeated & window.keys[i].high >> 63:
         repeated = same_text(text_of(window, i), text_of(window, twin), size_of(window, i))
     window.repeats[window.repeat_count] = i << 16 | twin
@@ -242,7 +274,7 @@ def remember(cache: CacheRef, window: WindowRef, ids: Text, width: size_t) -> St
                 return status
             if value.high >> 56 == IN_OVERFLOW:
                 continue
-        _insert(cache, window.hashes[i], window.keys[i], value[0])
+        _insert(cache, window.places[i], window.keys[i], value[0])
     for k in range(window.repeat_count):
         window.values[window.repeats[k] >> 16] = window.values[window.repeats[k] & 0xFFFF]
     return OK
@@ -287,9 +319,9 @@ def _copy(out: U8s, data: Text, size: size_t) -> cython.void:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _insert(cache: CacheRef, digest: u32, key: Cell, value: Cell) -> cython.void:
+def _insert(cache: CacheRef, place: u32, key: Cell, value: Cell) -> cython.void:
     """Most new words never come again, so they must hit once before they displace a first entry."""
-    bucket: Buckets = _bucket(cache, digest)
+    bucket: Buckets = _bucket(cache, place)
     way: size_t = bucket.keys[0].low != 0
     bucket.keys[way], bucket.values[way] = key, value
     cache.inserts += 1
@@ -299,9 +331,20 @@ def _insert(cache: CacheRef, digest: u32, key: Cell, value: Cell) -> cython.void
 @cython.nogil
 @cython.exceptval(check=False)
 def emit(cache: CacheRef, window: WindowRef, out: BufferRef, ends: U32s) -> Status:
+    if not ends:
+        return _emit(cache, window, out, cython.NULL)
+    return _emit(cache, window, out, ends)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _emit(cache: CacheRef, window: WindowRef, out: BufferRef, ends: U32s) -> Status:
     count: size_t = window.count
     if not reserve(out, 16 * count):
         return NO_MEMORY
+    ids_only: Cell = _TEXT_BITS[15]
     data: U8s = out.data
     size: size_t = out.size
     i: size_t
@@ -317,8 +360,7 @@ def emit(cache: CacheRef, window: WindowRef, out: BufferRef, ends: U32s) -> Stat
             _copy(data + size, home + cast(u32, value.low), value.low >> 32)
             size += value.low >> 32
         else:
-            memcpy(data + size, value, 16)
-            data[size + 15] = 0
+            mask_16(data + size, value, address(ids_only))
             size += mark
         if ends:
             ends[i] = size
@@ -333,7 +375,7 @@ def _grow(cache: CacheRef) -> cython.bint:
     old: Buckets = cache.buckets
     old_count: size_t = cast(size_t, 1) << cache.bits if old else 0
     bits: u32 = min(cache.bits + 2, LAST_BUCKET_BITS) if old else FIRST_BUCKET_BITS
-    block: cython.p_void
+    block: cython.p_void = cython.NULL
     buckets: Buckets = cast(Buckets, allocate_table(cast(size_t, 64) << bits, address(block)))
     if not buckets:
         return False
@@ -343,11 +385,13 @@ def _grow(cache: CacheRef) -> cython.bint:
     for i in range(2 * old_count):
         key: Cells = old[i // 2].keys + i % 2
         if key.low:
-            _insert(cache, _hash(key), key[0], old[i // 2].values[i % 2])
+            _insert(cache, _place(cache, key), key[0], old[i // 2].values[i % 2])
     free(cache.block)
     cache.block = block
     # A cache this busy gets all of its arena at once, which takes memory only as it is used.
-    if bits > FIRST_BUCKET_BITS and reserve(address(cache.arena), ARENA_BYTES - min(cache.arena.size, ARENA_BYTES) + 4096):
+    if bits > FIRST_BUCKET_BITS and reserve(
+        address(cache.arena), ARENA_BYTES - min(cache.arena.size, ARENA_BYTES) + 4096
+    ):
         want_huge_pages(cache.arena.data, cache.arena.capacity)
     return True
 

@@ -35,7 +35,8 @@ from cython.cimports.tokenloom.kernels.encoder import (
     WITH_TEMPLATE,
 )
 from cython.cimports.tokenloom.kernels.id_lists import list_of_ids
-from cython.cimports.tokenloom.kernels.program import Program, append_ids
+from cython.cimports.tokenloom.kernels.misses import append_ids
+from cython.cimports.tokenloom.kernels.program import Program
 from cython.cimports.tokenloom.kernels.scan import Cuts, next_cut
 from cython.cimports.tokenloom.kernels.source import (
     UNCHECKED_UTF8,

@@ -1,28 +1,19 @@
 # Everything that decides a segment's ids, and so everything that one cache is valid for.
 
-from tokenloom.kernels.base cimport Buffer, Status, Text, u8, u16, u32
-from tokenloom.kernels.base cimport NO_MEMORY, OK, reserve
-from tokenloom.kernels.fragments cimport Fragmenter
+from tokenloom.kernels.base cimport Buffer, Status, Text, u8, u32
+from tokenloom.kernels.misses cimport Misses
 from tokenloom.kernels.model cimport Model
 from tokenloom.kernels.pipeline cimport Pipeline
-from tokenloom.kernels.plain cimport PlainChunks
 from tokenloom.kernels.scan cimport Cuts
 from tokenloom.kernels.workspace cimport Workspace
-
-cdef enum:
-    # A shorter piece is merged whole: cutting it would cost more than it saves.
-    SHORTEST_TO_CUT = 16
-    SHORTEST_TO_CUT_BEYOND_ASCII = 6
 
 
 cdef class Program:
     cdef readonly Pipeline pipeline
     cdef readonly Model model
     cdef readonly Cuts cuts
-    cdef Fragmenter fragmenter  # None if pieces must stay whole
-    cdef PlainChunks plain      # or None
+    cdef Misses misses
     cdef readonly size_t width  # of an id in the output, in bytes
-    cdef size_t cached_width
     cdef bint scored            # Unigram: cached ids hold only up to some running score
     cdef readonly bint carries_score  # and that score runs on through the whole segment
     cdef u32 edges_used
@@ -33,22 +24,10 @@ cdef class Program:
     cdef int release(self, Workspace work) except -1
     # The text is not empty, and has PADDING after it.
     cdef Status encode_segment(self, Text text, size_t size, u32 edges, Workspace work, Buffer* out) noexcept nogil
-    cdef Status encode_misses(self, Workspace work) noexcept nogil
-    cdef Status encode_fragments(self, Workspace work) noexcept nogil
+    # Find the ids of every chunk in `work.chunks`.
+    cdef Status fill_window(self, Workspace work) noexcept nogil
+    # The same, and put them in `work.staged`, with where each chunk's end in `work.ends`.
+    cdef Status stage_window(self, Workspace work) noexcept nogil
     cdef Status encode_uncached(self, size_t chunk, Workspace work, Buffer* out) noexcept nogil
-    cdef Status settle(self, Workspace work, Buffer* out) noexcept nogil
-
-
-cdef inline Status append_ids(Buffer* out, const u32* ids, size_t count, size_t width) noexcept nogil:
-    if not reserve(out, 4 * count):
-        return NO_MEMORY
-    cdef u8* end = out.data + out.size
-    cdef size_t i
-    if width == 2:
-        for i in range(count):
-            (<u16*>end)[i] = ids[i]
-    else:
-        for i in range(count):
-            (<u32*>end)[i] = ids[i]
-    out.size += width * count
-    return OK
+    # Unigram: append the staged ids that hold for the running score, and encode the rest anew.
+    cdef Status settle(self, size_t chunk, size_t end, Workspace work, Buffer* out) noexcept nogil

@@ -1,8 +1,7 @@
-"""Encodes a segment: cut it, look the chunks up, and run the pipeline and the model on the new ones."""
+"""Encodes a segment: cut it, look the chunks up, and have the new ones encoded."""
 
 import cython
 from cython import address, cast, size_t
-from cython.cimports.libc.string import memcpy
 from cython.cimports.tokenloom.kernels.base import (
     NO_MEMORY,
     NO_TOKEN,
@@ -16,14 +15,11 @@ from cython.cimports.tokenloom.kernels.base import (
     Status,
     Text,
     U32s,
-    append,
-    push32,
     reserve,
     u32,
 )
 from cython.cimports.tokenloom.kernels.cache import (
     CHUNK_TAG,
-    FRAGMENT_TAG,
     WINDOW,
     WindowRef,
     emit,
@@ -33,14 +29,10 @@ from cython.cimports.tokenloom.kernels.cache import (
     text_of,
 )
 from cython.cimports.tokenloom.kernels.fragments import Fragmenter
-from cython.cimports.tokenloom.kernels.model import WHOLE_PIECE, Model
+from cython.cimports.tokenloom.kernels.misses import Misses, append_ids
+from cython.cimports.tokenloom.kernels.model import Model
 from cython.cimports.tokenloom.kernels.pipeline import Pipeline
-from cython.cimports.tokenloom.kernels.plain import PlainChunks, is_plain
-from cython.cimports.tokenloom.kernels.program import (
-    SHORTEST_TO_CUT,
-    SHORTEST_TO_CUT_BEYOND_ASCII,
-    append_ids,
-)
+from cython.cimports.tokenloom.kernels.plain import PlainChunks
 from cython.cimports.tokenloom.kernels.running_score import accept_chunks
 from cython.cimports.tokenloom.kernels.scan import Cuts, find_cuts
 from cython.cimports.tokenloom.kernels.unigram import TRAILER, UnigramModel
@@ -64,10 +56,10 @@ class Program:
         carries_score: bool,
         end_matters: bytes,
     ) -> None:
-        self.pipeline, self.model, self.cuts, self.fragmenter = pipeline, model, cuts, fragmenter
+        self.pipeline, self.model, self.cuts = pipeline, model, cuts
         self.scored, self.carries_score = isinstance(model, UnigramModel), carries_score
-        self.width, self.cached_width = width, 4 if self.scored else width
-        self.plain = plain
+        self.width = width
+        self.misses = Misses(pipeline, model, fragmenter, plain, 4 if self.scored else width)
         self.edges_used = pipeline.edges_used
         self.end_matters = list(end_matters)
         self.idle = []
@@ -107,164 +99,48 @@ class Program:
             window.edges[0] = 0 if done else edges & ~SEGMENT_END
             done += window.count
             window.edges[window.count - 1] |= edges & SEGMENT_END if done == count else 0
-            status = look_up(address(work.cache), window, True)
-            if not status and window.miss_count:
-                status = self.encode_misses(work) or remember(
-                    address(work.cache), window, work.results.data, self.cached_width
-                )
             if self.scored:
-                status = status or self.settle(work, out)
+                status = self.stage_window(work) or self.settle(0, window.count, work, out)
             else:
-                status = status or emit(address(work.cache), window, out, cython.NULL)
+                status = self.fill_window(work) or emit(
+                    address(work.cache), window, out, cython.NULL
+                )
             window.edges[window.count - 1] = 0
         return status
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def encode_misses(self, work: Workspace) -> Status:
-        """Put the ids of the chunks that missed into `work.results`.
-
-        A chunk that is one fragment goes straight to the model. Looking the fragment up as well
-        would only find what the chunk's own entry will hold.
-        """
+    def fill_window(self, work: Workspace) -> Status:
         window: WindowRef = address(work.chunks)
-        fragments: BufferRef = address(work.fragment_list)
-        work.pipeline.out.text.size = fragments.size = work.results.size = 0
-        direct: size_t = 0
-        with_tokens: size_t = 0
-        status: Status = OK
+        status: Status = look_up(address(work.cache), window, True)
+        if status or not window.miss_count:
+            return status
+        status = self.misses.encode(work)
         k: size_t
-        i: size_t
-        for k in range(0 if self.plain is None else window.miss_count):
-            key: Text = cast(Text, window.keys + window.misses[k])
-            work.is_plain[k] = is_plain(self.plain.moves, key) & (key[15] == CHUNK_TAG)
-        for k in range(window.miss_count):
-            i = window.misses[k]
-            if work.is_plain[k]:
-                raw: BufferRef = address(work.pipeline.out.text)
-                if not reserve(raw, 16):
-                    return NO_MEMORY
-                memcpy(raw.data + raw.size, text_of(window, i), 16)
-                work.direct[direct] = Piece(raw.size, raw.size + size_of(window, i), WHOLE_PIECE)
-                work.direct_misses[direct] = k
-                window.results[k] = Span(0, 0)
-                raw.size += 16
-                direct += 1
-                continue
-            work.pipeline.pieces.size = 0
-            status = self.pipeline.prepare(
-                text_of(window, i), size_of(window, i), window.edges[i], address(work.pipeline)
-            )
-            pieces: Pieces = cast(Pieces, work.pipeline.pieces.data)
-            first: size_t = fragments.size // cython.sizeof(Piece)
-            has_token: cython.bint = False
-            while (
-                not status
-                and cast(Text, pieces) < work.pipeline.pieces.data + work.pipeline.pieces.size
-            ):
-                has_token |= pieces.token != NO_TOKEN
-                status = _add_fragments(
-                    self.fragmenter, work.pipeline.out.text.data, pieces[0], fragments
-                )
-                pieces += 1
-            if status:
-                return status
-            last: size_t = fragments.size // cython.sizeof(Piece)
-            if has_token:
-                with_tokens += 1
-                work.direct_misses[WINDOW - with_tokens], last = k, first
-            elif last == first + 1:
-                work.direct[direct] = cast(Pieces, fragments.data)[first]
-                work.direct_misses[direct], last = k, first
-                direct += 1
-            fragments.size = last * cython.sizeof(Piece)
-            window.results[k] = Span(first, last)
-        if not reserve(address(work.results), 0):
-            return NO_MEMORY
-        if fragments.size:
-            status = self.encode_fragments(work)
-        start: size_t = work.results.size
-        work.model.ids.size = 0
-        status = status or self.model.encode_many(
-            work.pipeline.out.text.data, work.direct, direct, work.ends, address(work.model)
-        )
-        status = status or append_ids(
-            address(work.results),
-            cast(U32s, work.model.ids.data),
-            work.model.ids.size // 4,
-            self.cached_width,
-        )
-        end: size_t = start
-        for k in range(direct):
-            window.results[work.direct_misses[k]] = Span(
-                end, start + self.cached_width * work.ends[k]
-            )
-            end = start + self.cached_width * work.ends[k]
-        for k in range(WINDOW - with_tokens, WINDOW):
-            start = work.results.size
+        for k in range(work.token_chunk_count):
+            start: size_t = work.results.size
+            miss: size_t = work.token_chunks[k]
             if self.scored:
                 # A limit of 0: `settle` always encodes this chunk itself.
                 never: u32 = TRAILER
                 status = status or append_ids(address(work.results), address(never), 1, 4)
             else:
                 status = status or self.encode_uncached(
-                    window.misses[work.direct_misses[k]], work, address(work.results)
+                    window.misses[miss], work, address(work.results)
                 )
-            window.results[work.direct_misses[k]] = Span(start, work.results.size)
-        return status
+            window.results[miss] = Span(start, work.results.size)
+        return status or remember(address(work.cache), window, work.results.data, self.misses.width)
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def encode_fragments(self, work: Workspace) -> Status:
-        """Turn each missed chunk's range of fragments into its range of `work.results`."""
-        count: size_t = work.fragment_list.size // cython.sizeof(Piece)
-        work.fragment_ends.size = 0
-        if not reserve(address(work.fragment_ends), 4 * count + 4):
-            return NO_MEMORY
-        push32(address(work.fragment_ends), 0)
-        ends: U32s = cast(U32s, work.fragment_ends.data)
-        window: WindowRef = address(work.fragments)
-        window.text, window.stride = work.pipeline.out.text.data, cython.sizeof(Piece) // 4
-        ends_used: u32 = self.model.ends_used
-        window.tag, window.all_have_edges = FRAGMENT_TAG, ends_used != 0
-        status: Status = OK
-        done: size_t = 0
-        k: size_t
-        while not status and done < count:
-            fragments: Pieces = cast(Pieces, work.fragment_list.data) + done
-            window.starts, window.count = address(fragments.start), min(count - done, WINDOW)
-            for k in range(window.count if ends_used else 0):
-                window.edges[k] = fragments[k].token & ends_used
-            status = look_up(address(work.cache), window, False)
-            if not status and window.miss_count:
-                for k in range(window.miss_count):
-                    work.missed[k] = fragments[window.misses[k]]
-                work.model.ids.size = work.staged.size = 0
-                status = self.model.encode_many(
-                    window.text, work.missed, window.miss_count, work.ends, address(work.model)
-                ) or append_ids(
-                    address(work.staged),
-                    cast(U32s, work.model.ids.data),
-                    work.model.ids.size // 4,
-                    self.cached_width,
-                )
-                for k in range(window.miss_count):
-                    window.results[k].start = window.results[k - 1].end if k else 0
-                    window.results[k].end = self.cached_width * work.ends[k]
-                status = status or remember(
-                    address(work.cache), window, work.staged.data, self.cached_width
-                )
-            status = status or emit(
-                address(work.cache), window, address(work.results), ends + done + 1
-            )
-            done += window.count
-        for k in range(0 if status else work.chunks.miss_count):
-            work.chunks.results[k] = Span(
-                ends[work.chunks.results[k].start], ends[work.chunks.results[k].end]
-            )
-        return status
+    def stage_window(self, work: Workspace) -> Status:
+        status: Status = self.fill_window(work)
+        work.staged.size = 0
+        return status or emit(
+            address(work.cache), address(work.chunks), address(work.staged), work.ends
+        )
 
     @cython.cfunc
     @cython.nogil
@@ -301,34 +177,21 @@ class Program:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def settle(self, work: Workspace, out: BufferRef) -> Status:
-        """Emit Unigram's cached ids where they hold for the running score, and encode the rest anew."""
-        work.staged.size = 0
-        status: Status = emit(
-            address(work.cache), address(work.chunks), address(work.staged), work.ends
-        )
-        chunk: size_t = 0
-        while not status and chunk < work.chunks.count:
-            if not reserve(out, work.staged.size):
+    def settle(self, chunk: size_t, end: size_t, work: Workspace, out: BufferRef) -> Status:
+        status: Status = OK
+        while not status and chunk < end:
+            if not reserve(out, work.ends[end - 1]):
                 return NO_MEMORY
             chunk = accept_chunks(
-                cast(UnigramModel, self.model), self.carries_score, work, chunk, self.width, out
+                cast(UnigramModel, self.model),
+                self.carries_score,
+                work,
+                chunk,
+                end,
+                self.width,
+                out,
             )
-            if chunk < work.chunks.count:
+            if chunk < end:
                 status = self.encode_uncached(chunk, work, out)
                 chunk += 1
         return status
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _add_fragments(
-    fragmenter: Fragmenter | None, text: Text, piece: Piece, out: BufferRef
-) -> Status:
-    shortest: u32 = SHORTEST_TO_CUT_BEYOND_ASCII if text[piece.end - 1] >> 7 else SHORTEST_TO_CUT
-    if piece.end - piece.start >= shortest and fragmenter is not None:
-        return fragmenter.cut(text, piece, out)
-    piece.token = WHOLE_PIECE
-    return OK if append(out, address(piece), cython.sizeof(Piece)) else NO_MEMORY

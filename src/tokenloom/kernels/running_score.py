@@ -17,6 +17,7 @@ def accept_chunks(
     carried: cython.bint,
     work: Workspace,
     first: size_t,
+    last: size_t,
     width: size_t,
     out: BufferRef,
 ) -> size_t:
@@ -27,7 +28,7 @@ def accept_chunks(
     end: U8s = out.data + out.size
     at: size_t = work.ends[first - 1] // 4 if first else 0
     chunk: size_t
-    for chunk in range(first, work.chunks.count):
+    for chunk in range(first, last):
         # Where each piece starts from 0, the sum of magnitudes bounds the score.
         score: cython.double = work.score if carried else 0
         stop: size_t = work.ends[chunk] // 4
@@ -49,4 +50,4 @@ def accept_chunks(
             at += 1
         work.score = score
         out.size = end - out.data
-    return work.chunks.count
+    return last

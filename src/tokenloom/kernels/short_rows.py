@@ -31,15 +31,11 @@ from cython.cimports.tokenloom.kernels.cache import (
     CHUNK_TAG,
     WINDOW,
     WindowRef,
-    emit,
-    look_up,
-    remember,
 )
 from cython.cimports.tokenloom.kernels.encoder import WITH_TEMPLATE, Encoder
 from cython.cimports.tokenloom.kernels.lines import copy_padded
-from cython.cimports.tokenloom.kernels.program import append_ids
+from cython.cimports.tokenloom.kernels.misses import append_ids
 from cython.cimports.tokenloom.kernels.rows import Jobs, close_row
-from cython.cimports.tokenloom.kernels.running_score import accept_chunks
 from cython.cimports.tokenloom.kernels.scan import EDGE_KIND, find_cuts
 from cython.cimports.tokenloom.kernels.short_rows import (
     LONGEST_SHORT,
@@ -49,7 +45,6 @@ from cython.cimports.tokenloom.kernels.short_rows import (
     StatusSlot,
 )
 from cython.cimports.tokenloom.kernels.source import UCS4, UNCHECKED_UTF8, Source, read_utf8
-from cython.cimports.tokenloom.kernels.unigram import UnigramModel
 from cython.cimports.tokenloom.kernels.workspace import Workspace
 
 
@@ -202,13 +197,7 @@ class ShortRows:
         chunks: size_t = window.count
         width: size_t = self.program.width
         window.tag, window.all_have_edges = CHUNK_TAG, self.program.edges_used != 0
-        status: Status = look_up(address(work.cache), window, True)
-        if not status and window.miss_count:
-            status = self.program.encode_misses(work) or remember(
-                address(work.cache), window, work.results.data, self.program.cached_width
-            )
-        work.staged.size = 0
-        status = status or emit(address(work.cache), window, address(work.staged), work.ends)
+        status: Status = self.program.stage_window(work) if chunks else OK
         chunk: size_t = 0
         while not status and row < stop:
             before: size_t = out.size
@@ -231,31 +220,16 @@ class ShortRows:
     @cython.exceptval(check=False)
     def take(self, chunk: size_t, end: size_t, work: Workspace, out: BufferRef) -> Status:
         """Append the staged ids of one row's chunks."""
+        if self.program.scored:
+            work.score = 0
+            return self.program.settle(chunk, end, work, out)
         start: size_t = work.ends[chunk - 1] if chunk else 0
         size: size_t = (work.ends[end - 1] if end else 0) - start
-        if not self.program.scored:
-            if not reserve(out, size):
-                return NO_MEMORY
-            copy_padded(out.data + out.size, work.staged.data + start, size)
-            out.size += size
-            return OK
-        work.score, work.chunks.count = 0, end
-        status: Status = OK
-        while not status and chunk < end:
-            if not reserve(out, size):
-                return NO_MEMORY
-            chunk = accept_chunks(
-                cast(UnigramModel, self.program.model),
-                self.program.carries_score,
-                work,
-                chunk,
-                self.program.width,
-                out,
-            )
-            if chunk < end:
-                status = self.program.encode_uncached(chunk, work, out)
-                chunk += 1
-        return status
+        if not reserve(out, size):
+            return NO_MEMORY
+        copy_padded(out.data + out.size, work.staged.data + start, size)
+        out.size += size
+        return OK
 
 
 @cython.cfunc

@@ -122,10 +122,12 @@ cdef extern from *:
 
     #if defined(__aarch64__) || defined(_M_ARM64)
     #define tl_differ_16(a, b) (vmaxvq_u32(vreinterpretq_u32_u8(veorq_u8(tl_load(a), tl_load(b)))) != 0)
+    #define tl_mask_16(out, p, mask) tl_store(out, vandq_u8(tl_load(p), tl_load(mask)))
     #define tl_mask_inverse_16(out, p, mask, extra) tl_store(out, vorrq_u8(vbicq_u8(tl_load(mask), tl_load(p)), tl_load(extra)))
     #else
     #define tl_load_16(p) _mm_loadu_si128((const __m128i *)(p))
-    #define tl_differ_16(a, b) (_mm_movemask_epi8(_mm_cmpeq_epi8(tl_load_16(a), tl_load_16(b))) < 0xFFFFu)
+    #define tl_differ_16(a, b) ((_mm_movemask_epi8(_mm_cmpeq_epi8(tl_load_16(a), tl_load_16(b))) - 0xFFFFu) >> 31)
+    #define tl_mask_16(out, p, mask) _mm_storeu_si128((__m128i *)(out), _mm_and_si128(tl_load_16(p), tl_load_16(mask)))
     #define tl_mask_inverse_16(out, p, mask, extra) \\
         _mm_storeu_si128((__m128i *)(out), _mm_or_si128(_mm_andnot_si128(tl_load_16(p), tl_load_16(mask)), tl_load_16(extra)))
     #endif
@@ -163,8 +165,9 @@ cdef extern from *:
     u32 least_word "tl_least_word"(Vector words) noexcept nogil
     # A bit for each of eight words that equals `word`.
     u32 match_8 "tl_match_8"(const u32* words, u32 word) noexcept nogil
-    # On 16 bytes, whatever the width. The second writes `~data & mask | extra`.
-    bint differ_16 "tl_differ_16"(const void* a, const void* b) noexcept nogil
+    # On 16 bytes, whatever the width. These are 0 or 1, `data & mask`, and `~data & mask | extra`.
+    u32 differ_16 "tl_differ_16"(const void* a, const void* b) noexcept nogil
+    void mask_16 "tl_mask_16"(void* out, const void* data, const void* mask) noexcept nogil
     void mask_inverse_16 "tl_mask_inverse_16"(void* out, const void* data, const void* mask, const void* extra) noexcept nogil
     # Write `base` plus the places of the 16 lowest set bits, and clear those.
     void write_16_places "tl_write_16_places"(u32* out, u32 base, u64* bits) noexcept nogil

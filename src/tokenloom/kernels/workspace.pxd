@@ -1,6 +1,6 @@
 # One thread's cache and scratch.
 
-from tokenloom.kernels.base cimport Buffer, Piece, Span, u8, u16, u32
+from tokenloom.kernels.base cimport Buffer, Piece, u16, u32
 from tokenloom.kernels.cache cimport WINDOW, Cache, Window
 from tokenloom.kernels.model cimport ModelRun
 from tokenloom.kernels.pipeline cimport PipelineRun
@@ -18,11 +18,13 @@ cdef class Workspace:
     cdef Buffer results  # the ids of the chunks that missed
     cdef Buffer staged   # Unigram: ids that have yet to be checked against the running score
     cdef Buffer ids      # the output of a call for one text
-    cdef u8 is_plain[WINDOW]      # by miss
-    cdef Piece direct[WINDOW]     # pieces that go straight to the model
+    # For the model: fragments that missed, which end at WINDOW, and from there the direct chunks.
+    cdef Piece queue[2 * WINDOW]
+    cdef u32 ends[2 * WINDOW]
     cdef u16 direct_misses[WINDOW]
-    cdef Piece missed[WINDOW]     # fragments that go to the model
-    cdef u32 ends[WINDOW]
+    cdef u16 divided[WINDOW]       # misses that go through the pipeline
+    cdef u16 token_chunks[WINDOW]  # misses that hold an added token
+    cdef size_t direct_count, token_chunk_count
     cdef double score     # Unigram's running score
     cdef size_t counted   # ids that were counted and not kept
 
