@@ -2,7 +2,14 @@
 
 from collections.abc import Mapping
 
-from tokenloom.definition import BPE, Precompiled, SentencePieceNormalizer, Unigram, WordPiece
+from tokenloom.definition import (
+    BPE,
+    Precompiled,
+    SentencePieceNormalizer,
+    Unigram,
+    WordLevel,
+    WordPiece,
+)
 from tokenloom.engine.assembly import Engine
 from tokenloom.engine.cleanup.offsets import map_back
 from tokenloom.engine.cuts import splits_text
@@ -31,7 +38,9 @@ def _build_walker(engine: Engine) -> Walker:
         isinstance(step, SentencePieceNormalizer) for step in definition.normalizers
     )
     one_piece = not splits_text(definition)
-    falls_back_by_run = isinstance(model, Unigram) and model.dialect == "tokenizers"
+    falls_back_by_run = isinstance(model, WordLevel) or (
+        isinstance(model, Unigram) and model.dialect == "tokenizers"
+    )
     lone_specials = any(len(token) == 1 for token in engine.special_ids)
     spaces = property_set("space") | CharSet.of("Ġ") if template.trim_offsets else CharSet()
     return Walker(

@@ -1,15 +1,20 @@
 """`analyze` gives the origin library's pieces, offsets, word ids and type ids."""
 
 import pickle
+import random
 from functools import lru_cache
 
 import pytest
 import tokenizers
+from support import samples
+from support.comparing import origin_answer
 from support.files import HUB_MODELS, JSON_FILES, MODEL_FILES, locate
 from support.origins import origin
+from support.samples import parts
 from support.texts import TRICKY, long_text
 
 import tokenloom
+from tokenloom.definition import BPE
 from tokenloom.errors import ArgumentError, ArgumentTypeError, TextError
 
 BERT, GPT2 = "google-bert/bert-base-uncased", "openai-community/gpt2"
@@ -168,3 +173,32 @@ def test_bad_arguments():
         tok.analyze(["a", None])
     with pytest.raises(TextError, match="offset 9000"):
         tok.analyze(b"ab " * 3000 + b"\xff")
+
+
+@pytest.mark.parametrize("seed", [*range(60), 126, 1055])
+def test_random_tokenizers(seed):
+    rng, from_model = random.Random(seed), seed % 3 == 0
+    kinds = (
+        ["BPE", "UNIGRAM", "WORD", "CHAR"]
+        if from_model
+        else ["BPE", "BPE", "Unigram", "WordPiece", "WordLevel"]
+    )
+    make = samples.sentencepiece_model if from_model else samples.tokenizer_json
+    sample = make(rng, model_type=rng.choice(kinds))
+    tok, library = sample.load(), sample.origin.library
+    model = tok.definition.model
+    if isinstance(model, BPE) and model.byte_fallback and model.prefix + model.suffix:
+        pytest.skip("tokenizers gives the bytes of an affix offsets past the end of the text")
+
+    def expected_for(text):
+        if from_model:
+            return library.encode(text, return_type="offset_mapping")
+        return fields_of(library.encode(text))
+
+    for text in [
+        *parts.texts(rng, sample.atoms)[:25],
+        "".join(rng.choices(list(sample.atoms), k=6000)),
+    ]:
+        if expected := origin_answer(expected_for, text):
+            found = tok.analyze(text, parse_special_tokens=not from_model).as_dict()
+            assert {name: found[name] for name in expected} == expected, ascii(text[:200])

@@ -4,6 +4,7 @@ from typing import Any
 
 import cython
 from cython import address, cast, size_t, sizeof
+from cython.cimports.libc.string import memset
 from cython.cimports.tokenloom.kernels.base import (
     MAX_UNCUT_BYTES,
     NO_MEMORY,
@@ -151,17 +152,10 @@ class Aligner:
         work: Workspace,
         out: Aligned,
     ) -> Status:
-        walk: Walk = Walk(
-            address(out.tokens),
-            address(out.spellings),
-            source.data,
-            0,
-            0,
-            encoder.program.width,
-            0,
-            0,
-            0,
-        )
+        walk = cython.declare(Walk)
+        memset(address(walk), 0, sizeof(Walk))
+        walk.tokens, walk.spellings = address(out.tokens), address(out.spellings)
+        walk.width = encoder.program.width
         first: size_t = out.tokens.size
         position: u32 = _characters_before(source, start)
         reach: size_t = 0
@@ -177,14 +171,14 @@ class Aligner:
             edges |= SEGMENT_END if end == source.length else 0
             part: Source = slice_of(source, start, end)
             mark: size_t = out.tokens.size
-            words: u32 = walk.words
+            before: Walk = walk
             score: cython.double = work.score
             status: Status = self.align_part(encoder, address(part), edges, work, address(walk))
             if status:
                 return status
             if rarely(work.pipeline.steps.origins_lag) and end < source.length:
                 # The lag runs on to the segment's end, so the segment must not be cut.
-                out.tokens.size, walk.words, work.score = mark, words, score
+                out.tokens.size, walk, work.score = mark, before, score
                 reach *= 2
                 continue
             if not _count_units(
@@ -224,6 +218,7 @@ class Aligner:
                 )
             else:
                 walk.words += 1
+                walk.in_piece = False
                 text: Text = work.text.data + segment.start
                 span: Span = Span(segment.start, segment.end)
                 status = self.walker.add_spelled(

@@ -32,6 +32,7 @@ ctypedef struct Walk:
     u32 base           # where the segment starts in the part
     u32 words          # how many have begun
     u32 opening        # where in the piece the last one began
+    bint in_piece      # the last thing was a piece of text, and not an added token
 ctypedef Walk* WalkRef
 
 

@@ -102,13 +102,13 @@ class Walker:
         pieces: Pieces = cast(Pieces, work.pipeline.pieces.data)
         walk.base = segment.start
         # Where nothing splits, a part goes on with the piece that the part before it began.
-        goes_on: cython.bint = self.one_piece and not edges & SEGMENT_START
+        goes_on: cython.bint = self.one_piece and walk.in_piece and not edges & SEGMENT_START
         i: size_t
         for i in range(0 if status else work.pipeline.pieces.size // sizeof(Piece)):
             piece: Piece = pieces[i]
             walk.words += not goes_on or piece.token != NO_TOKEN
             walk.opening = NO_TOKEN if goes_on else piece.start
-            goes_on = False
+            goes_on, walk.in_piece = False, piece.token == NO_TOKEN
             if piece.token != NO_TOKEN:
                 span: Span = _source_of(origins, piece.start, piece.end, walk)
                 status = self.add_spelled(
@@ -223,11 +223,11 @@ class Walker:
             token: u32 = cast(U32s, work.model.ids.data)[i]
             span: Span = cast(Spans, work.model.spans.data)[i]
             # Byte tokens that spell an affix can claim more bytes than the piece has.
-            span.end = max(min(span.end, piece.end), piece.start + 1)
-            span.start = min(span.start, span.end - 1)
+            span = Span(min(span.start, piece.end - 1), min(span.end, piece.end))
             if self.marks_words and load32(text + span.start) & 0xFFFFFF == WORD_MARK:
                 walk.words += span.start != walk.opening
-            source: Span = _source_of(origins, span.start, span.end, walk)
+            source: Span = _source_of(origins, span.start, max(span.end, span.start + 1), walk)
+            source.end = source.end if span.end > span.start else source.start
             if token == self.unknown and self.spells_unknown:
                 status = self.add_spelled(
                     token, source, text + span.start, span.end - span.start, walk
