@@ -80,8 +80,7 @@ def test_json_lines(vocab, tok):
 
 def test_decode_takes_lists_as_people_write_them(vocab):
     assert (
-        run("decode", vocab, stdin="\ufeff[97, 98]\r\n\r\n 97\t98 \r\n97,98").out
-        == "ab\n\nab\nab\n"
+        run("decode", vocab, stdin="\ufeff[97, 98]\r\n\r\n 97\t98 \r97,98").out == "ab\n\nab\nab\n"
     )
 
 
@@ -96,6 +95,7 @@ def test_decoded_escapes_reach_a_pipe_but_not_a_terminal(vocab):
         ("97 9999", "id 9999 at position 1"),
         ("-100", "id -100 at position 0"),
         ("4294967393", "id 4294967393"),
+        ("[[97], [98]]", "one list"),
         ("1.5", "'1.5' is not an id"),
         ("９７", "is not an id"),
         ("9" * 5000, "is not an id"),

@@ -3,11 +3,13 @@
 import codecs
 
 import pytest
+import sentencepiece
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from support import decoders
 from support.decoders import decoder_of, small_decoder, small_origin
 
+import tokenloom
 from tokenloom.definition import (
     BPE,
     AddedToken,
@@ -117,3 +119,19 @@ def test_repair_equals_python_wherever_the_damage_is(random):
         data[at : at + random.randrange(3)] = random.choices(EDGE_BYTES, k=random.randrange(4))
         assert repair(bytes(data), False) == data.decode(errors="replace")
         assert repair(bytes(data), True) == data.decode(errors="each_byte")
+
+
+def test_a_denormalizer_runs_on_the_whole_text(tmp_path):
+    (rules := tmp_path / "rules.tsv").write_text("61 62\t58\n")  # "ab" becomes "X"
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=iter(["ab ba a b"]),
+        model_prefix=str(tmp_path / "m"),
+        model_type="char",
+        denormalization_rule_tsv=str(rules),
+        minloglevel=2,
+    )
+    origin = sentencepiece.SentencePieceProcessor(model_file=str(tmp_path / "m.model"))
+    tok, ids = tokenloom.load(tmp_path / "m.model"), origin.encode("ab bab a")
+    stream = tok.stream_decoder()
+    streamed = "".join(map(stream.step, ids)) + stream.flush()
+    assert tok.decode(ids) == streamed == origin.decode(ids) == "X bX a"

@@ -48,7 +48,7 @@ COMMON_CHAINS = [
     (ours.MetaspaceDecoder(),),
     (ours.SuffixDecoder(),),
     (ours.Replace("▁", " "), ours.ByteFallback(), ours.Fuse(), ours.StripDecoder(" ", 1, 0)),
-    (ours.ByteFallback(), ours.Fuse(), ours.Replace("▁", " "), ours.StripDecoder(" ", 1, 0)),
+    (ours.ByteFallback(), ours.Replace("▁", " "), ours.Fuse(), ours.StripDecoder(" ", 1, 0)),
     (ours.Replace("</w>", "Ġ"), ours.ByteLevelDecoder(), ours.StripDecoder(" ", 0, 1)),
 ]
 chains = st.sampled_from(COMMON_CHAINS) | st.lists(st.sampled_from(list(STEPS)), max_size=4).map(

@@ -49,7 +49,7 @@ def compare(
         write_rich("\n" * bool(index) + title, _table(usages, len(data)))
 
 
-def _measure(vocab: str, tokenizer: Tokenizer, data: bytes, name: str) -> Usage:
+def _measure(vocab: str, tokenizer: Tokenizer, data: memoryview, name: str) -> Usage:
     ids = encode_whole(tokenizer, data, name, add_special_tokens=False).ids
     model = tokenizer.definition.model
     byte_pieces = map("<0x{:02X}>".format, range(256 * getattr(model, "byte_fallback", False)))

@@ -1,5 +1,6 @@
 """`tokenloom decode`."""
 
+import io
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -65,7 +66,7 @@ def _decode_each(
 ) -> list[str]:
     """The slow way, which reads every form of line and can say where a fault is."""
     texts = []
-    lines = decode_utf8(block, name, first_line).removesuffix("\n").split("\n")
+    lines = io.StringIO(decode_utf8(block, name, first_line), newline=None)
     for number, line in enumerate(lines, first_line):
         try:
             texts += decode_rows([read_line(line)])
@@ -77,6 +78,8 @@ def _decode_each(
 def _read_ids(line: str) -> list[int]:
     if line.lstrip().startswith("{"):
         return msgspec.json.decode(line, type=_Record).ids
+    if line.count("[") > 1:
+        raise TextError("expected one list of ids a line")
     words = re.findall(r"[^\s,\[\]]+", line)
     for word in words:
         if not re.fullmatch("-?[0-9]{1,40}", word):

@@ -50,7 +50,7 @@ def _summary_lines(tokenizer: Tokenizer) -> Iterator[str]:
         listed = [f"{token_id} {name(token_id)}" for token_id in islice(ids, MOST_LISTED)]
         return listed + [f"and {len(ids) - MOST_LISTED:,} more"] * (len(ids) > MOST_LISTED)
 
-    facts = {
+    facts: dict[str, Iterable[str]] = {
         "ids": [str(tokenizer.vocab_size)],
         "model": [_describe(model)],
         "merges": [str(len(model.merges) // 12)] if isinstance(model, BPE) and model.merges else [],

@@ -37,7 +37,7 @@ class Input(NamedTuple):
             return memoryview(self.read_bytes())
         with self._open() as stream:
             data = memoryview(mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ))
-        return data[3:] if data[:3] == BOM_UTF8 else data
+        return data[3:] if bytes(data[:3]) == BOM_UTF8 else data
 
     def read_text(self) -> str:
         """All of it, with its line ends as they are."""

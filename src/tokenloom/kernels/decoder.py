@@ -32,6 +32,7 @@ from cython.cimports.tokenloom.kernels.decoder_table import (
     ENTRY_BYTES,
     Entries,
     Surfaces,
+    inline_size,
     is_gap,
     is_skipped,
     surface_size,
@@ -63,6 +64,7 @@ class Decoder:
     def __init__(self, make_plan: Callable[[], Any]) -> None:
         self.make_plan = make_plan
         self.ready_plan = None
+        self.spare = Room()
 
     @cython.ccall
     def plan(self) -> Any:
@@ -105,7 +107,7 @@ class Decoder:
         self.begin(address(cursor), skip, for_text)
         # Python code may run during a call, and decode too, so the spare room is taken away.
         room: Room = self.spare if self.spare is not None else Room()
-        self.spare = None
+        self.spare = cast(Room, None)
         ids = read_ids(ids, self.body.count, address(room.ids))
         result = self.decode_row(cursor, room, ids, 0, room.ids.size // 4)
         if room.ids.capacity + room.text.capacity <= MOST_SPARE_BYTES:
@@ -236,10 +238,10 @@ def _copy(
     i: size_t
     for i in range(count):
         entry: Entries = entries + ids[i]
-        size: size_t = entry.inline_size
         memcpy(at, entry, ENTRY_BYTES)
-        at += size
-        if rarely(not size):
+        if not rarely((not inline_size(entry)) | is_skipped(entry, skip)):
+            at += inline_size(entry)
+        else:
             out.size = at - out.data
             if is_gap(entry):
                 return i

@@ -40,6 +40,8 @@ class Stream:
     """
 
     def __init__(self, decoder: Decoder, skip: object, holds_all: cython.bint) -> None:
+        self.pending = Buffer(cython.NULL, 0, 0)
+        self.cursor = Cursor(0, False, False, 0, 0)
         decoder.begin(address(self.cursor), skip, True)
         self.decoder = decoder
         self.holds_all = holds_all
@@ -82,7 +84,8 @@ class Stream:
             release(address(out))
 
     def _copy_from(self, other: Stream) -> None:
-        self.decoder, self.cursor, self.holds_all = other.decoder, other.cursor, other.holds_all
+        self.decoder, self.holds_all = other.decoder, other.holds_all
+        self.cursor = other.cursor
         self.sent, self.position, self._sifts = other.sent, other.position, other._sifts
         self.pending.size = 0
         if not append(address(self.pending), other.pending.data, other.pending.size):
@@ -99,14 +102,12 @@ class Stream:
         self.pending = held
 
     @cython.cfunc
-    @cython.final
     def take_ids(self, ids: Any) -> Any:
         if type(ids) is int or (PyIndex_Check(ids) and not getattr(ids, "ndim", 0)):
             ids = (ids,)
         return read_ids(ids, self.decoder.body.count, address(self.ids))
 
     @cython.cfunc
-    @cython.final
     def take_settled(self) -> str:
         pending: BufferRef = address(self.pending)
         if not pending.size:

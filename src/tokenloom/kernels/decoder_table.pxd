@@ -4,16 +4,15 @@ from tokenloom.kernels.base cimport Buffer, Text, u8, u32
 
 cdef enum:
     ENTRY_BYTES = 16
-    PRESENT = 128  # above the flags of engine.decoding.pieces.Skip
 
-# A short surface that is never skipped is the entry itself: up to 15 bytes, then `inline_size`.
-# Any other has an `inline_size` of 0 and lives in the arena. All zeros is a gap in the ids.
+# A surface of 1 to 15 bytes is the entry itself, with its size in the low half of `tag`. Any other
+# lives in the arena. The high half has the flags of engine.decoding.pieces.Skip. All zeros is a gap.
 ctypedef struct Entry:
     u32 start
     u32 size
-    u8 flags
+    u8 present
     u8 unused[6]
-    u8 inline_size
+    u8 tag
 ctypedef Entry* Entries
 
 
@@ -26,17 +25,21 @@ cdef class Surfaces:
     cdef int store(self, u32 token, Text text, size_t size, u8 flags) except -1
 
 
+cdef inline size_t inline_size(Entry* entry) noexcept nogil:
+    return entry.tag & 15
+
+
 cdef inline bint is_gap(Entry* entry) noexcept nogil:
-    return not entry.inline_size and not entry.flags
+    return not entry.tag and not entry.present
 
 
 cdef inline bint is_skipped(Entry* entry, u8 skip) noexcept nogil:
-    return not entry.inline_size and entry.flags & skip
+    return entry.tag >> 4 & skip
 
 
 cdef inline size_t surface_size(Entry* entry) noexcept nogil:
-    return entry.inline_size or entry.size
+    return inline_size(entry) or entry.size
 
 
 cdef inline Text surface_text(Entry* entry, Buffer* arena) noexcept nogil:
-    return <Text>entry if entry.inline_size else <Text>arena.data + entry.start
+    return <Text>entry if inline_size(entry) else <Text>arena.data + entry.start

@@ -23,7 +23,6 @@ from cython.cimports.tokenloom.kernels.base import (
 from cython.cimports.tokenloom.kernels.cpu import store32
 from cython.cimports.tokenloom.kernels.decoder_table import (
     ENTRY_BYTES,
-    PRESENT,
     Entries,
     is_gap,
     surface_size,
@@ -150,16 +149,16 @@ class Surfaces:
         if token >= self.count:
             raise InvalidTokenError(token)
         entry: Entries = self.entries + token
-        if 0 < size < ENTRY_BYTES and not flags:
+        if 0 < size < ENTRY_BYTES:
             memcpy(entry, text, ENTRY_BYTES)
-            entry.inline_size = size
+            entry.tag = flags << 4 | size
             return 0
         if (self.arena.size + size) >> 31:
             raise LimitError("the decoder steps make the vocabulary's text larger than 2 GB")
         entry.start = self.arena.size
         entry.size = size
-        entry.flags = flags | PRESENT
-        entry.inline_size = 0
+        entry.present = True
+        entry.tag = flags << 4
         if not append(address(self.arena), text, size):
             raise MemoryError
         return 0

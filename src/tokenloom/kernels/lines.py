@@ -92,13 +92,14 @@ def _find_feeds(text: Text, size: size_t, out: U32s) -> size_t:
 
 
 def parse_id_lines(data: bytes) -> IdRows | None:
-    """None unless each line has only numbers of up to nine digits, spaces, commas and brackets."""
+    """None unless each line is a plain list: numbers of up to nine digits, spaces and commas."""
     ids: Buffer = Buffer(cython.NULL, 0, 0)
     starts: Buffer = Buffer(cython.NULL, 0, 0)
     count: u64 = 0
     token: u32 = 0
     digits: u32 = 0
-    ended: bytes = data if data.endswith(b"\n") else data + b"\n"
+    brackets: u32 = 0
+    ended: bytes = data.replace(b"\r\n", b"\n").removesuffix(b"\n") + b"\n"
     byte: u8
     try:
         _push(address(starts), count, 8)
@@ -106,12 +107,14 @@ def parse_id_lines(data: bytes) -> IdRows | None:
             if ord("0") <= byte <= ord("9") and digits < 9:
                 token, digits = 10 * token + byte - ord("0"), digits + 1
                 continue
-            if byte not in b" \t\r\n,[]":
+            brackets += byte == ord("[")
+            if byte not in b" \t\n,[]" or brackets > 1:
                 return None
             if digits:
                 _push(address(ids), token, 4)
                 count, token, digits = count + 1, 0, 0
             if byte == ord("\n"):
+                brackets = 0
                 _push(address(starts), count, 8)
         return IdRows(_view(ids).cast("I"), _view(starts).cast("q"))
     finally:

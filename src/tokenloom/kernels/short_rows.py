@@ -58,6 +58,7 @@ class ShortRows:
         self.kinds = bytes([EDGE_KIND]) + self.program.cuts.kinds[1:]
         self.table = self.program.cuts.table
         self.table.kinds = self.kinds
+        self.declined = 0
 
     def __dealloc__(self) -> None:
         release(address(self.joined))

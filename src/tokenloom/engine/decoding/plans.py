@@ -15,6 +15,7 @@ from tokenloom.definition import (
     ByteLevelDecoder,
     Definition,
     Fuse,
+    Replace,
     SentencePieceDecoder,
     StripDecoder,
     TokenKind,
@@ -84,7 +85,7 @@ def _plan_table(chain: Sequence[Step], pieces: Pieces) -> Plan | None:
             joiner, later = None, list(rest)
         case [ByteLevelDecoder() as joiner, *later]:
             pass
-        case [ByteFallback() as joiner, *later] if not later or later[0] == Fuse():
+        case [ByteFallback() as joiner, *later] if _may_fuse_first(later):
             pass
         case _:
             return None
@@ -98,6 +99,14 @@ def _plan_table(chain: Sequence[Step], pieces: Pieces) -> Plan | None:
         rule = Edge.FIRST_PIECE if place == "first" else Edge.LAST_PIECE
         plan = plan._replace(edge=_fold(piecewise, joiner, pieces, place), edge_rule=rule)
     return _plan_later_steps(plan, later)
+
+
+def _may_fuse_first(chain: Sequence[Step]) -> bool:
+    """Replacing one character gives the same text before the pieces are joined as after."""
+    return all(
+        isinstance(step, Replace) and isinstance(step.pattern, str) and len(step.pattern) == 1
+        for step in takewhile(lambda step: step != Fuse(), chain)
+    )
 
 
 def _plan_later_steps(plan: Plan, later: list[Step]) -> Plan:
