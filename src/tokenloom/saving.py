@@ -6,12 +6,12 @@ from pathlib import Path
 
 from tokenloom.definition import Definition
 from tokenloom.engine.merges import derive_merges
-from tokenloom.errors import WriteError, (
+from tokenloom.errors import (
     ArgumentError,
     ArgumentTypeError,
     NotFoundError,
-    TokenloomError,
     UnsupportedError,
+    WriteError,
 )
 from tokenloom.formats import loom
 from tokenloom.formats.conversion import Conversion

@@ -389,9 +389,8 @@ def _grow(cache: CacheRef) -> cython.bint:
     free(cache.block)
     cache.block = block
     # A cache this busy gets all of its arena at once, which takes memory only as it is used.
-    if bits > FIRST_BUCKET_BITS and reserve(
-        address(cache.arena), ARENA_BYTES - min(cache.arena.size, ARENA_BYTES) + 4096
-    ):
+    rest: size_t = ARENA_BYTES - min(cache.arena.size, ARENA_BYTES) + 4096
+    if bits > FIRST_BUCKET_BITS and reserve(address(cache.arena), rest):
         want_huge_pages(cache.arena.data, cache.arena.capacity)
     return True
 
