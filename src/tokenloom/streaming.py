@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from operator import index
 from typing import Any, NamedTuple, Self
 
 from tokenloom.definition import Fuse, Replace, StripDecoder
@@ -46,7 +47,7 @@ class StreamDecoder(Stream):
         self.step(prompt_ids)
         self.flush()
         self._count_from_here()
-        if stops := (stop,) if isinstance(stop, str) else tuple(stop or ()):
+        if stops := _as_tuple(stop):
             if not all(isinstance(text, str) and text for text in stops):
                 raise ArgumentError("each stop must be a string that is not empty")
             self._stops, self._stop_openers = stops, frozenset(text[0] for text in stops)
@@ -78,7 +79,7 @@ class StreamDecoder(Stream):
 
     def token_bytes(self, token_id: int) -> bytes:
         """The bytes of one id in the middle of a text, as log probabilities list them."""
-        return bytes(self._surfaces[token_id][self._bare_pieces :])
+        return bytes(self._surfaces[index(token_id)][self._bare_pieces :])
 
     def _sift(self, text: str) -> str:
         if self._edits:
@@ -115,6 +116,12 @@ class StreamDecoder(Stream):
         start = min(_open_match(text, stop) for stop in self._stops)
         self._maybe_stop = text[start:]
         return text[:start]
+
+
+def _as_tuple(stop: str | Iterable[str] | None) -> tuple[str, ...]:
+    if isinstance(stop, str) or not isinstance(stop, Iterable):
+        return () if stop is None else (stop,)
+    return tuple(stop)
 
 
 def _open_match(text: str, wanted: str) -> int:

@@ -87,7 +87,10 @@ def test_a_bad_id_changes_nothing():
 
 def test_token_bytes():
     stream = StreamDecoder(small_decoder(LLAMA, PIECES))
-    assert [stream.token_bytes(token) for token in ids_of("▁a", "<0xE2>")] == [b" a", b"\xe2"]
+    assert [stream.token_bytes(token) for token in np.array(ids_of("▁a", "<0xE2>"))] == [
+        b" a",
+        b"\xe2",
+    ]
     with pytest.raises(InvalidTokenError):
         stream.token_bytes(-1)
 
@@ -113,7 +116,7 @@ def test_text_ends_before_the_first_stop_to_be_completed(groups, stops):
     assert text + (stream.stopped or "") == seen
 
 
-@pytest.mark.parametrize("stop", ["", [""], [1]])
+@pytest.mark.parametrize("stop", ["", [""], [1], 1])
 def test_an_impossible_stop_is_refused(stop):
     with pytest.raises(ArgumentError):
         StreamDecoder(small_decoder((), PIECES), stop=stop)
