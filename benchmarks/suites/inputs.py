@@ -35,10 +35,10 @@ class Analyze(Suite):
     megabytes = 4
 
     def peers(self, row: str) -> list[str]:
-        return ["tokenizers:json", *["sentencepiece:model"] * ("model" in formats(row))]
+        return ["tokenizers-0.23:json", *["sentencepiece:model"] * ("model" in formats(row))]
 
     def origin(self, row: str) -> str:
-        return "sentencepiece:model" if formats(row)[0] == "model" else "tokenizers:json"
+        return "sentencepiece:model" if formats(row)[0] == "model" else "tokenizers-0.23:json"
 
     def job(self, trial: Trial) -> Callable[[str], Any]:
         return analyzer(trial)
@@ -126,10 +126,10 @@ class ModelInputs(Suite):
     megabytes = 4
 
     def peers(self, row: str) -> list[str]:
-        return ["tokenizers:json", "tokenizers-1.0:json"]
+        return ["tokenizers-0.23:json", "tokenizers-1.0:json"]
 
     def origin(self, row: str) -> str:
-        return "tokenizers:json"
+        return "tokenizers-0.23:json"
 
     def batches(self, trial: Trial) -> list[list[str]]:
         documents = trial.documents()

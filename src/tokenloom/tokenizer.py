@@ -158,30 +158,18 @@ class Tokenizer(Core):
         Rows are cut only if `max_length` is given. With `overflow`, what is cut off becomes
         further rows, each repeating `stride` tokens.
         """
-        return self._inputs.build(
-            texts,
-            pairs,
-            max_length=max_length,
-            truncation=truncation,
-            truncation_side=truncation_side,
-            padding=padding,
-            padding_side=padding_side,
-            pad_to_multiple_of=pad_to_multiple_of,
-            pad_id=pad_id,
-            overflow=overflow,
-            stride=stride,
-            offsets=offsets,
-            special_tokens_mask=special_tokens_mask,
-            add_special_tokens=add_special_tokens,
-            parse_special_tokens=parse_special_tokens,
-            threads=threads,
-        )
+        options = (
+            pairs is not None, max_length, truncation, truncation_side, padding, padding_side,
+            pad_to_multiple_of, pad_id, overflow, stride, offsets, special_tokens_mask,
+            add_special_tokens,
+        )  # fmt: skip
+        return self._inputs.build(texts, pairs, parse_special_tokens, threads, options)
 
     @cached_property
     def _inputs(self) -> InputBuilder:
-        from tokenloom.inputs import InputBuilder
+        from tokenloom.inputs import build_inputs
 
-        return InputBuilder(self.engine, self._analyzer)
+        return build_inputs(self.engine, self._analyzer)
 
     def truncate(self, text: str, max_tokens: int, *, add_special_tokens: bool = True) -> str:
         """A start of `text`, as long as will go, for which `count` is at most `max_tokens`."""

@@ -1,9 +1,5 @@
-from libc.stdint cimport int64_t
+from tokenloom.kernels.columns cimport Column, I64s, i64
 
-from tokenloom.kernels.base cimport Span, u32
-
-ctypedef int64_t i64
-ctypedef int64_t* I64s
 ctypedef size_t Two[2]  # one for a text and one for its pair
 
 # One row of the output: which input it is from, and which tokens of that text and of its pair.
@@ -31,3 +27,20 @@ ctypedef struct Cells:
     I64s specials
     I64s offsets
 ctypedef Cells* CellsRef
+
+
+cdef class Plan:
+    cdef tuple options  # those that it was last made or found for
+    cdef tuple keys
+    cdef bytes storage
+    cdef Items items
+    cdef size_t item_count, leading_text, stride, least_width, multiple
+    cdef bint keeps_prefix_space, pads_left
+    cdef i64 pad_id     # -1 if there is none
+    cdef readonly size_t room
+    cdef readonly int only
+    cdef readonly bint from_end, overflow, offsets
+
+
+# `second` is None unless the plan is for pairs. For offsets, the columns hold Tokens.
+cdef dict lay_out(Plan plan, Column first, Column second)
