@@ -150,6 +150,7 @@ def test_one_enormous_word(algorithm, letters):
         (["a"], {"special_tokens": "<s>"}, ArgumentTypeError, "list"),
         (["a"], {"special_tokens": [""]}, ArgumentError, "empty"),
         (["a"], {"special_tokens": ["a"]}, ArgumentError, "token of a byte"),
+        (["a"], {"special_tokens": ["▁"], "byte_level": False}, ArgumentError, "or a space"),
         (["a"], {"pattern": "("}, tokenloom.TokenloomError, r"\("),
         (["a"], {"pattern": 5}, ArgumentTypeError, "pattern"),
         (["a"], {"normalization": "upper"}, ArgumentError, "nfkc"),

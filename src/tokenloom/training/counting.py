@@ -35,7 +35,7 @@ class Counted(NamedTuple):
 
 
 class _Task(NamedTuple):
-    count: Callable[[WordCounter], None]
+    run: Callable[[WordCounter], None]
     size: int
 
 
@@ -122,7 +122,7 @@ def _run(tasks: Iterator[_Task], counters: list[WordCounter], progress: Progress
         # An earlier task still runs after an error, so the first bad row is the one reported.
         try:
             if not errors or number < min(errors.copy()):
-                task.count(counter)
+                task.run(counter)
                 progress.advance(task.size)
         except Exception as error:
             errors[number] = error

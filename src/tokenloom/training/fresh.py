@@ -10,6 +10,7 @@ from tokenloom.kernels.train.words import WordCounts
 from tokenloom.training.alphabet import Spelling, choose_letters, coverage_for
 from tokenloom.training.boundaries import with_word_boundaries
 from tokenloom.training.counting import Corpus, count_words
+from tokenloom.training.drafts import BYTE_TOKENS
 from tokenloom.training.growing import Learned, grown, next_id, taken_tokens
 from tokenloom.training.merging import learn_merges
 from tokenloom.training.options import Options
@@ -89,11 +90,14 @@ def _check_size(draft: Definition, vocab_size: int, letters: int) -> None:
 
 
 def _check_specials(draft: Definition) -> None:
-    byte_level = Spelling.of(draft.model).byte_level
+    """No text yields a special token, so none may be a token that text cannot do without."""
+    vital = set(BYTE_ALPHABET if Spelling.of(draft.model).byte_level else "")
+    if getattr(draft.model, "byte_fallback", False):
+        vital.update(["▁", *map(bytes.decode, BYTE_TOKENS)])
     for token in draft.added_tokens:
-        if byte_level and token.special and token.content in set(BYTE_ALPHABET):
+        if token.special and token.content in vital:
             raise ArgumentError(
-                f"{token.content!r} cannot be a special token, because it is the token of a byte"
+                f"{token.content!r} cannot be a special token: it is the token of a byte or a space"
             )
 
 

@@ -96,7 +96,8 @@ class _Pieces:
         return b"".join([self.spellings[symbol] for symbol in self.lattice.symbols(piece)])
 
     def optional(self) -> NDArray[np.bool_]:
-        return self.is_long & np.isnan(self.old_scores)
+        optional: NDArray[np.bool_] = self.is_long & np.isnan(self.old_scores)
+        return optional
 
     def take_over(self, old_scores: Mapping[bytes, float], taken: Collection[bytes]) -> None:
         wanted = np.ones(len(self.counts), bool)

@@ -15,6 +15,7 @@ ctypedef struct JsonRow:
     u32 levels_left
     Fault found  # what the last member with the field's name held
 ctypedef JsonRow* JsonRowRef
+ctypedef const char* Chars
 
 
 # Unescape the field into `out`. After BROKEN_JSON, `at` is where the line went wrong.

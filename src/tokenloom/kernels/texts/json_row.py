@@ -13,6 +13,7 @@ from cython.cimports.tokenloom.kernels.texts.json_row import (
     NO_FAULT,
     NOT_AN_OBJECT,
     TOO_DEEP,
+    Chars,
     Fault,
     JsonRowRef,
 )
@@ -54,7 +55,7 @@ def _peek(row: JsonRowRef) -> u8:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _take(row: JsonRowRef, word: cython.p_const_char, size: size_t) -> bint:
+def _take(row: JsonRowRef, word: Chars, size: size_t) -> bint:
     if memcmp(row.at, word, size):
         return False
     row.at += size
@@ -115,12 +116,12 @@ def _read_member(row: JsonRowRef, in_root: bint) -> Fault:
 @cython.exceptval(check=False)
 def _skip_word(row: JsonRowRef) -> bint:
     return (
-        _take(row, "null", 4)
-        or _take(row, "true", 4)
-        or _take(row, "false", 5)
-        or _take(row, "NaN", 3)
-        or _take(row, "Infinity", 8)
-        or _take(row, "-Infinity", 9)
+        _take(row, b"null", 4)
+        or _take(row, b"true", 4)
+        or _take(row, b"false", 5)
+        or _take(row, b"NaN", 3)
+        or _take(row, b"Infinity", 8)
+        or _take(row, b"-Infinity", 9)
     )
 
 
@@ -128,12 +129,12 @@ def _skip_word(row: JsonRowRef) -> bint:
 @cython.nogil
 @cython.exceptval(check=False)
 def _skip_number(row: JsonRowRef) -> bint:
-    _take(row, "-", 1)
-    if not _take(row, "0", 1) and not _skip_digits(row):
+    _take(row, b"-", 1)
+    if not _take(row, b"0", 1) and not _skip_digits(row):
         return False
-    if _take(row, ".", 1) and not _skip_digits(row):
+    if _take(row, b".", 1) and not _skip_digits(row):
         return False
-    if _take(row, "e", 1) or _take(row, "E", 1):
+    if _take(row, b"e", 1) or _take(row, b"E", 1):
         row.at += row.at[0] == ord("+") or row.at[0] == ord("-")
         return _skip_digits(row)
     return True

@@ -90,7 +90,7 @@ class Lines:
     @cython.nogil
     @cython.exceptval(-1, check=False)
     def read_lines(self, text: Text, size: size_t, out: U8s) -> cython.int:
-        all_utf8: bint = _copy_checked(text, size, address(self.lines))
+        all_utf8: cython.int = _copy_checked(text, size, address(self.lines))
         text = self.lines.data
         end: Text = text + size
         self.lines.data[size] = ord("\n")

@@ -58,7 +58,8 @@ class Cells:
     """
 
     def __init__(self, words: WordCounts, unit: u32, marks: u32, symbol_of: dict[int, int]) -> None:
-        cursors = cython.declare(size_t[257])
+        cursors = cython.declare(size_t[257])  # type: ignore[misc, valid-type]
+        self.total = 0
         self.size = _plan(words, unit, cursors)
         if self.size >> 32:
             raise LimitError(

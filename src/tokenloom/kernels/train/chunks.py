@@ -15,7 +15,7 @@ from cython.cimports.tokenloom.kernels.train.common import zeroed
 from cython.cimports.tokenloom.kernels.train.words import SIGHTINGS_AT_ONCE, Sighting, WordCounts
 
 # Read from 16 - n, this keeps the first n bytes.
-MASK = cython.declare(cython.uchar[32], [255] * 16 + [0] * 16)
+MASK = cython.declare(cython.uchar[32], [255] * 16 + [0] * 16)  # type: ignore[misc, valid-type]
 
 
 @cython.final
@@ -23,6 +23,7 @@ MASK = cython.declare(cython.uchar[32], [255] * 16 + [0] * 16)
 class ChunkCounts:
     def __init__(self) -> None:
         self.table = WordCounts()
+        self.pending_count = 0
         self.recent = cast(Recents, zeroed(1 << RECENT_BITS, sizeof(Recent)))
 
     def __dealloc__(self) -> None:

@@ -43,7 +43,7 @@ class Lattice:
 
     def table(self) -> bytes:
         """Four uint32 a candidate: length, longest prefix, position, and whether it was given."""
-        return cast(cython.p_char, self.candidates.data)[: self.candidates.size]
+        return self.candidates.data[: self.candidates.size]
 
     def symbols(self, piece: size_t) -> list[int]:
         found: Candidate = cast(Candidates, self.candidates.data)[piece]
@@ -116,7 +116,7 @@ def _share(
 
     Returns the last thing listed. Only ratios matter, so the sums are scaled up as they shrink.
     """
-    rest = cython.declare(double[1025])
+    rest = cython.declare(double[1025])  # type: ignore[misc, valid-type]
     pieces: Candidates = cast(Candidates, lattice.candidates.data)
     size: size_t = end - start
     rest[size] = 1
@@ -146,7 +146,7 @@ def _share(
 @cython.exceptval(check=False)
 def _flow(edge: Edges, size: size_t, weight: double, counts: p_double) -> cython.void:
     """Send the word's weight forwards along the edges, which `_share` listed last to first."""
-    arrived = cython.declare(double[1025])
+    arrived = cython.declare(double[1025])  # type: ignore[misc, valid-type]
     at: size_t
     for at in range(size + 1):
         arrived[at] = 0
@@ -163,7 +163,7 @@ def _flow(edge: Edges, size: size_t, weight: double, counts: p_double) -> cython
 @cython.cfunc
 @cython.exceptval(check=False)
 def _best_split(lattice: Lattice, whole: u32, scores: p_double, out: p_double) -> cython.void:
-    best = cython.declare(double[256])
+    best = cython.declare(double[256])  # type: ignore[misc, valid-type]
     tokens = cython.declare(u32[256])
     pieces: Candidates = cast(Candidates, lattice.candidates.data)
     size: size_t = pieces[whole].length

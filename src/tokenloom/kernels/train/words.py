@@ -37,6 +37,11 @@ from cython.cimports.tokenloom.kernels.train.words import (
 class WordCounts:
     """Words in the order of first sight, until `sort`. One thread at a time may add to it."""
 
+    def __init__(self) -> None:
+        self.arena = Buffer(cython.NULL, 0, 0)
+        self.slots = cast(U64s, cython.NULL)
+        self.slot_bits = self.distinct = 0
+
     def __dealloc__(self) -> None:
         free(self.slots)
         release(address(self.arena))
