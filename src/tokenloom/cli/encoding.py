@@ -4,7 +4,7 @@ from array import array
 from collections.abc import Iterator
 from typing import Any
 
-from tokenloom.batch import Batch, PackedTexts
+from tokenloom.batch import Batch, PackedTexts, usable_cores
 from tokenloom.cli.reading import Input, decode_utf8
 from tokenloom.errors import LimitError, TextError
 from tokenloom.kernels.lines import find_lines
@@ -25,8 +25,10 @@ def encode_whole(
 
 def encode_lines(tokenizer: Tokenizer, source: Input, **options: Any) -> Iterator[Batch]:
     """A row for each line, without its LF or CRLF."""
+    threads = min(options.get("threads") or usable_cores(), usable_cores())
     line = 1
-    for block in source.blocks():
+    # Each thread needs enough of a block to be worth starting.
+    for block in source.blocks(1 if threads == 1 else 4 * threads):
         starts, ends = find_lines(block)
         try:
             yield tokenizer.encode_batch(PackedTexts(block, starts, ends), **options)

@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 
 from tokenloom.errors import ArgumentError, FormatError, TextError
 
-BLOCK_BYTES = 1 << 20
+# Small enough that a block and all that is made of it stay in the processor's cache.
+BLOCK_BYTES = 1 << 17
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 
 
@@ -43,12 +44,12 @@ class Input(NamedTuple):
         """All of it, with its line ends as they are."""
         return decode_utf8(self.read_bytes(), self.name)
 
-    def blocks(self) -> Iterator[bytes]:
+    def blocks(self, scale: int = 1) -> Iterator[bytes]:
         """Whole lines, as many as have arrived. Memory follows the longest line."""
         held: list[bytes] = []
         mark = BOM_UTF8
         with self._open() as stream:
-            while chunk := stream.read1(BLOCK_BYTES):
+            while chunk := stream.read1(scale * BLOCK_BYTES):
                 if cut := chunk.rfind(b"\n") + 1:
                     yield b"".join([*held, memoryview(chunk)[:cut]]).removeprefix(mark)
                     held, mark = [], b""
