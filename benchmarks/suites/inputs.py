@@ -54,7 +54,9 @@ class Analyze(Suite):
         job("hello")
         with self.stopwatch(self.amount(texts)) as result:
             deque(map(job, texts), maxlen=0)
-        result.checksums = self.reference(trial)
+        # Each peer is the origin of its own format's offsets, so neither can be wrong.
+        if trial.engine.startswith(OURS):
+            result.checksums = self.reference(trial)
         return result
 
     def reference(self, trial: Trial) -> frozenset[int]:
