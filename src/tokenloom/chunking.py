@@ -7,18 +7,14 @@ from operator import index
 from typing import NamedTuple
 
 from tokenloom.errors import ArgumentError, ArgumentTypeError
-from tokenloom.kernels.budget import reach
+from tokenloom.kernels.budget import Meter
 from tokenloom.kernels.encoder import Encoder
+from tokenloom.kernels.places import last_break
 
-# Each matches up to the last place of its kind, the best kind first.
-_PARAGRAPH = re.compile(r"(?s).*\n[ \t\r]*\n")
-_SENTENCE = re.compile(r"""(?s).*(?:[.!?…।؟]["'”’»)\]]*\s+|[。！？]["”’」』）]*\s*)""")
-_LINE = re.compile(r"(?s).*\n")
-_WORD = re.compile(r"(?s).*(?:[^\S\xa0\u202f](?<!\r)|[，、；：])")
-_PLACES = (_PARAGRAPH, _SENTENCE, _LINE, _WORD)
 _WORD_START = re.compile(r"(?<=\s)\S")
 _JOINER = "\u200d"
 _LONGEST_CLUSTER = 32
+_new_tuple = tuple.__new__  # skips the Python frame of a named tuple's own constructor
 
 
 class Chunk(NamedTuple):
@@ -34,7 +30,7 @@ class Budget:
     """So many tokens of one encoder, less those that its template takes."""
 
     def __init__(self, encoder: Encoder, max_tokens: int, with_template: bool) -> None:
-        self.encoder, self.with_template = encoder, with_template
+        self.encoder = encoder
         self.max_tokens = min(index(max_tokens), 1 << 48)
         self.fixed = (encoder.opening_count + encoder.closing_count) * with_template
         self.room = self.max_tokens - self.fixed
@@ -44,21 +40,23 @@ class Budget:
                 + ", or pass add_special_tokens=False" * bool(self.fixed)
             )
 
-    def count(self, text: str) -> int:
-        return self.encoder.count(text, self.with_template, self.max_tokens)
+    def meter(self, text: str) -> Meter:
+        if not isinstance(text, str):
+            raise ArgumentTypeError(f"the text must be a str, not {type(text).__name__}")
+        return Meter(self.encoder, str.__str__(text), min(max(self.room // 2, 32), 512))
 
 
 def truncate(budget: Budget, text: str) -> str:
-    _require_str(text)
-    end = reach(budget.encoder, text, 0, budget.room, 1)
-    step = 1
-    while budget.count(kept := text[: _character_end(text, 0, end)]) > budget.max_tokens:
-        end, step = max(len(kept) - step, 0), 2 * step
-    return kept
+    meter = budget.meter(text)
+    end, step = meter.reach(0, budget.room, False), 1
+    while meter.count(0, end := _character_end(text, 0, end)) > budget.room:
+        end, step = max(end - step, 0), 2 * step
+    return text[:end]
 
 
 def chunks(budget: Budget, text: str, overlap: int) -> Iterator[Chunk]:
-    _require_str(text)
+    meter, room = budget.meter(text), budget.room
+    text = str.__str__(text)
     if not 0 <= overlap < budget.room:
         raise ArgumentError(
             f"max_tokens leaves room for {budget.room} tokens of text in a chunk, so overlap must "
@@ -68,41 +66,32 @@ def chunks(budget: Budget, text: str, overlap: int) -> Iterator[Chunk]:
         )
     start = done = 0
     while done < len(text):
+        found = meter.easy_end(start, done, room) or _end(meter, text, start, done, room)
         # A chunk must add something new, if need be at the cost of its overlap.
-        chunk = _chunk_from(budget, text, start, done) or _chunk_from(budget, text, done, done)
-        if chunk is None:
+        found = found or _end(meter, text, start := done, done, room)
+        if found is None:
             raise ArgumentError(
                 f"the character at {done} does not fit in {budget.max_tokens} tokens. Raise max_tokens"
             )
-        yield chunk
-        start = _overlap_start(budget, text, chunk, overlap) if overlap else chunk.end
-        done = chunk.end
+        done, count = found
+        yield _new_tuple(Chunk, (text[start:done], start, done, count + budget.fixed))
+        more = overlap and done < len(text)
+        start = _overlap_start(meter, text, start, done, count, overlap) if more else done
 
 
-def _require_str(text: str) -> None:
-    if not isinstance(text, str):
-        raise ArgumentTypeError(f"the text must be a str, not {type(text).__name__}")
-
-
-def _chunk_from(budget: Budget, text: str, start: int, done: int) -> Chunk | None:
-    """The chunk from `start` to the best place after `done` that fits."""
-    limit = max(reach(budget.encoder, text, start, budget.room, 1), done + 1)
-    step = 1
+def _end(meter: Meter, text: str, start: int, done: int, room: int) -> tuple[int, int] | None:
+    """The best place after `done` at which the text from `start` fits, and its count."""
+    limit, step = max(meter.reach(start, room, False), done + 1), 1
     while limit > done:
         end = limit if limit == len(text) else _best_end(text, done, limit)
-        count = budget.count(part := text[start:end])
-        if count <= budget.max_tokens:
-            return Chunk(part, start, end, count)
+        if (count := meter.count(start, end)) <= room:
+            return end, count
         limit, step = max(end - step, min(end - 1, done + 1)), 2 * step
     return None
 
 
 def _best_end(text: str, start: int, limit: int) -> int:
-    for place in _PLACES:
-        found = place.match(text, start, limit)
-        if found and not text[start : found.end()].isspace():
-            return found.end()
-    end = _character_end(text, start, limit)
+    end = last_break(text, start, limit, True) or _character_end(text, start, limit)
     return end if end > start else limit
 
 
@@ -125,16 +114,13 @@ def _joined(before: str, after: str) -> bool:
     )
 
 
-def _overlap_start(budget: Budget, text: str, chunk: Chunk, overlap: int) -> int:
-    """The start of the chunk's last words, which have at most `overlap` tokens."""
-    unshared = max(chunk.token_count - budget.fixed - overlap, 0)
-    start = max(reach(budget.encoder, text, chunk.start, unshared, 1), chunk.start + 1)
-    step = 1
-    while start < chunk.end:
-        word = _WORD_START.search(text, start, min(start + _LONGEST_CLUSTER, chunk.end))
+def _overlap_start(meter: Meter, text: str, start: int, end: int, count: int, overlap: int) -> int:
+    """The start of a chunk's last words, which have at most `overlap` of its `count` tokens."""
+    start, step = max(meter.reach(start, max(count - overlap, 0), False), start + 1), 1
+    while start < end:
+        word = _WORD_START.search(text, start, min(start + _LONGEST_CLUSTER, end))
         start = word.start() if word else start
-        inside = _joined(text[start - 1], text[start])
-        if not inside and budget.encoder.count(text[start : chunk.end], False, overlap) <= overlap:
+        if not _joined(text[start - 1], text[start]) and meter.count(start, end) <= overlap:
             return start
         start, step = start + step, 2 * step
-    return chunk.end
+    return end

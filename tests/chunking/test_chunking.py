@@ -1,9 +1,12 @@
 import itertools
+import json
+from random import Random
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import hub_file, long_text, texts
+from support import hub_file, long_text, samples, texts
+from support.commands import run
 
 import tokenloom
 from tokenloom import ArgumentError
@@ -87,3 +90,51 @@ def test_impossible_budgets():
         bert.chunk("text", 10, overlap=8)
     with pytest.raises(ArgumentError, match="character at 2"):
         tokenloom.load(hub_file(*MODELS[0])).chunk("a 𓀀", 2)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_random_tokenizers_on_long_texts(seed):
+    """Counts are added up from safe cuts, so they must be checked wherever cuts are subtle."""
+    random = Random(seed)
+    sample = random.choice(
+        [
+            lambda: samples.tokenizer_json(random, random.choice(["BPE", "Unigram", "WordPiece"])),
+            lambda: samples.sentencepiece_model(random, random.choice(["BPE", "UNIGRAM"])),
+            lambda: samples.rank_file(random),
+        ]
+    )()
+    tok = sample.load()
+    text = "".join(random.choices([*sample.atoms, " ", " ", ". ", "\n"], k=1500))
+    try:
+        total = tok.count(text)
+    except tokenloom.TextError:
+        pytest.skip("this vocabulary cannot spell the text")
+    check(tok, text, 150, random.choice([0, 40]))
+    assert tok.count(tok.truncate(text, 150)) <= 150
+    assert tok.truncate(text, total) == text
+
+
+def test_a_text_that_just_fits_stays_whole(tok):
+    for text in ["internationalization", SENTENCE * 40 + "misunderstanding", "中文" * 300]:
+        assert tok.truncate(text, tok.count(text)) == text
+        assert len(check(tok, text, tok.count(text))) == 1
+
+
+def test_crlf_is_a_line_end_like_any_other(tok):
+    paragraph = "One line\r\nand another\r\n\r\n"
+    assert {c.text for c in check(tok, paragraph * 30, tok.count(paragraph) + 3)} == {paragraph}
+    assert not any(c.text.endswith("\r") for c in check(tok, "ab cd\r\n" * 30, 5))
+
+
+def test_the_command(tmp_path):
+    vocab, text = hub_file(*MODELS[0]), f"{SENTENCE}é\x1b[0m\x9b\u2028\r\n" * 5
+    (path := tmp_path / "notes.txt").write_bytes(b"\xef\xbb\xbf" + text.encode())
+    out = run("chunk", vocab, path, "--max-tokens", "30", "--overlap", "4").out
+    chunks = tokenloom.load(vocab).chunk(text, 30, overlap=4)
+    expected = [{"file": str(path), **chunk._asdict()} for chunk in chunks]
+    assert [json.loads(line) for line in out.splitlines()] == expected
+    assert "\x9b" not in out
+    assert run("chunk", vocab, stdin=b"").out == ""
+    failure = run("chunk", vocab, "--text", "a", "--max-tokens", "3", "--overlap", "3")
+    assert failure.status == 1
+    assert "--overlap must be from 0 to 2" in failure.err

@@ -1,66 +1,202 @@
-"""How far into a text a budget of tokens reaches."""
+"""The token counts of a text's slices, for about the price of encoding the text once."""
 
 import cython
-from cython import address, size_t
+from cython import address, cast, size_t, sizeof
 from cython.cimports.tokenloom.kernels.base import (
+    ALL_EDGES,
     SEGMENT_END,
     SEGMENT_START,
     TEXT_START,
     Status,
+    append,
+    release,
     u32,
 )
-from cython.cimports.tokenloom.kernels.encoder import ONLY_COUNT, Encoder, raise_for
+from cython.cimports.tokenloom.kernels.budget import EASY_TRIES, FAR, MARGIN, UNSCANNED, Post, Posts
+from cython.cimports.tokenloom.kernels.encoder import NO_LIMIT, ONLY_COUNT, Encoder, raise_for
+from cython.cimports.tokenloom.kernels.places import last_break
 from cython.cimports.tokenloom.kernels.scan import next_cut
-from cython.cimports.tokenloom.kernels.source import Source, SourceRef, slice_of, source_of_str
+from cython.cimports.tokenloom.kernels.source import Source, slice_of, source_of_str
 from cython.cimports.tokenloom.kernels.workspace import Workspace
 
 
-def reach(encoder: Encoder, text: str, start: size_t, budget: size_t, slack: size_t) -> int:
-    """The end of a stretch from `start` that has about `budget` ids, the template's aside.
+@cython.final
+@cython.cclass
+class Meter:
+    """Counts add up at safe cuts. So it keeps a running total at some of them, the posts, and
+    encodes only a slice's two ends. No count includes the template's tokens."""
 
-    It is within `slack` characters of an end that has too many. Only an estimate: a text's last
-    word can encode differently once it is last, so the caller counts what it finally takes.
-    """
-    whole: Source = source_of_str(text)
-    start = min(start, whole.length)
-    rest: Source = slice_of(address(whole), start, whole.length)
-    work: Workspace = encoder.program.acquire()
-    try:
-        return start + _search(encoder, address(rest), budget, max(slack, 1), work)
-    finally:
-        encoder.program.release(work)
+    def __init__(self, encoder: Encoder, text: str, spacing: size_t) -> None:
+        self.encoder, self.text, self.spacing = encoder, text, max(spacing, MARGIN)
+        self.source = source_of_str(text)
+        self.start = NO_LIMIT
+        self.units_a_token = 4
+        self.adds_up = encoder.cleanup is None and not encoder.program.carries_score
 
+    def __dealloc__(self) -> None:
+        release(address(self.posts))
 
-@cython.cfunc
-def _search(
-    encoder: Encoder, text: SourceRef, budget: size_t, slack: size_t, work: Workspace
-) -> size_t:
-    # Counts add up at safe cuts, so what lies before `base` is never encoded again.
-    base: size_t = 0
-    used: size_t = 0
-    fits: size_t = 0
-    over: size_t = text.length + 1
-    while over - fits > slack and fits < text.length:
-        per_token: cython.double = (base + 12.0) / (used + 4)
-        step: size_t = max(cython.cast(size_t, 0.9 * per_token * (budget - used)), fits - base, 1)
-        at: size_t = min(fits + step, (fits + over) // 2 if over <= text.length else text.length)
-        near: Source = slice_of(text, 0, min(at + 64, text.length))
-        cut: size_t = next_cut(address(encoder.part_cuts.table), address(near), at - 1)
-        is_cut: cython.bint = cut < min(near.length, over)
-        at = cut if is_cut else at
-        flags: u32 = (0 if is_cut else SEGMENT_END) | (0 if base else SEGMENT_START | TEXT_START)
-        stretch: Source = slice_of(text, base, at)
-        work.ids.size = 0
-        status: Status = encoder.encode(
-            address(stretch), flags | ONLY_COUNT, budget - used, work, address(work.ids)
-        )
-        if status:
-            raise_for(status, work, address(stretch), "")
-        count: size_t = used + work.counted + work.ids.size // encoder.program.width
-        if count > budget:
-            over = at
-        elif is_cut:
-            base, used, fits = at, count, at
-        else:
-            fits = at
-    return fits
+    @cython.ccall
+    @cython.exceptval(0, check=True)
+    def count(self, start: size_t, end: size_t) -> size_t:
+        """The number of ids of `text[start:end]`, encoded on its own."""
+        if not self.adds_up:
+            return self.encoder.count(self.text[start:end], False)
+        end = min(end, self.source.length)
+        self.move_to(min(start, end))
+        return self.count_to(end)
+
+    def easy_end(self, start: size_t, done: size_t, budget: size_t) -> tuple[int, int] | None:
+        """The best break after `done` at which the text from `start` fits, and its count.
+
+        It is mostly one of the last few before a rough limit. If not, this gives None.
+        """
+        limit: size_t = self.reach(start, budget, True)
+        for _ in range(EASY_TRIES):
+            whole: cython.bint = limit == self.source.length
+            end: size_t = limit if whole else last_break(self.text, done, limit, False)
+            if not end:
+                break
+            count: size_t = self.count(start, end)
+            if count <= budget:
+                return end, count
+            limit = end - 1
+        return None
+
+    @cython.ccall
+    @cython.exceptval(0, check=True)
+    def reach(self, start: size_t, budget: size_t, roughly: cython.bint) -> size_t:
+        """The end of a stretch from `start` that has just `budget` ids or, `roughly`, a few more.
+
+        Only an estimate: a word can have fewer ids than its beginning.
+        """
+        length: size_t = self.source.length
+        self.move_to(min(start, length))
+        fits: Post = Post(self.start, 0)
+        over: Post = Post(length + 1, 0)
+        i: size_t = self.first
+        while i < self.post_count() or self.add_post(fits.at + self.spacing + FAR):
+            post: Post = self.post(i)
+            if post.total > budget:
+                over = post
+                break
+            fits, i = post, i + 1
+        if over.at > length or not roughly:
+            return self.search(fits, over, budget, roughly)
+        return over.at
+
+    @cython.cfunc
+    @cython.exceptval(0, check=True)
+    def search(self, fits: Post, over: Post, budget: size_t, roughly: cython.bint) -> size_t:
+        length: size_t = self.source.length
+        is_settled: cython.bint = over.at <= length
+        turn: size_t = 0
+        while over.at - fits.at > 1:
+            span: size_t = over.at - fits.at
+            missing: cython.double = budget - fits.total + 0.5
+            step: cython.double
+            if over.at > length:
+                step = max(1.05 * missing * self.units_a_token, (fits.at - self.start) * (turn > 1))
+            elif roughly or (fits.total == budget and self.last_post() + FAR < fits.at):
+                break  # With no cut nearby, each further try would encode it all again.
+            else:
+                step = span / 2 if turn % 3 == 2 else span * missing / (over.total - fits.total)
+            at: size_t = fits.at + max(cast(size_t, min(step, span - 1)), 1)
+            tried: Post = Post(at, self.count_to(at))
+            self.units_a_token = (at - self.start + 4.0) / (tried.total + 1)
+            if tried.total > budget:
+                over = tried
+            else:
+                fits = tried
+            turn += 1
+        if not is_settled and over.at < length < over.at + FAR and self.count_to(length) <= budget:
+            return length
+        return min(over.at, length) if roughly else fits.at
+
+    @cython.cfunc
+    @cython.exceptval(0, check=True)
+    def count_to(self, end: size_t) -> size_t:
+        while self.add_post(end):
+            pass
+        last: size_t = self.posts_before(end + 1 - MARGIN) if end >= MARGIN else 0
+        if last <= self.first:
+            return self.encode(self.start, end, ALL_EDGES)
+        post: Post = self.post(last - 1)
+        return post.total + self.encode(post.at, end, SEGMENT_END)
+
+    @cython.cfunc
+    @cython.exceptval(-1, check=False)
+    def move_to(self, start: size_t) -> cython.int:
+        if start != self.start:
+            self.start, self.head = start, NO_LIMIT
+            self.first = self.posts_before(start + MARGIN)
+            if self.first == self.post_count():
+                self.posts.size = self.first = 0
+                self.scanned = start + self.spacing
+        return 0
+
+    @cython.cfunc
+    @cython.exceptval(check=True)
+    def post(self, index: size_t) -> Post:
+        """A post from `first` on, with the number of ids between `start` and it."""
+        posts: Posts = cast(Posts, self.posts.data)
+        if self.head == NO_LIMIT:
+            self.head = self.encode(self.start, posts[self.first].at, SEGMENT_START | TEXT_START)
+        return Post(posts[index].at, self.head + posts[index].total - posts[self.first].total)
+
+    @cython.cfunc
+    @cython.exceptval(-1, check=False)
+    def add_post(self, end: size_t) -> cython.bint:
+        """False if the next one would be no cut of a slice that ends at `end`."""
+        near: Source = slice_of(address(self.source), 0, min(end, self.source.length))
+        if self.scanned + UNSCANNED >= near.length:
+            return False
+        at: size_t = next_cut(address(self.encoder.part_cuts.table), address(near), self.scanned)
+        if at + MARGIN > near.length:
+            self.scanned = near.length - UNSCANNED
+            return False
+        post: Post = Post(at, 0)
+        if self.posts.size:
+            last: Post = cast(Posts, self.posts.data)[self.post_count() - 1]
+            post.total = last.total + self.encode(last.at, at, 0)
+        if not append(address(self.posts), address(post), sizeof(Post)):
+            raise MemoryError
+        self.scanned = at + self.spacing
+        return True
+
+    @cython.cfunc
+    @cython.exceptval(check=False)
+    def post_count(self) -> size_t:
+        return self.posts.size // sizeof(Post)
+
+    @cython.cfunc
+    @cython.exceptval(check=False)
+    def last_post(self) -> size_t:
+        count: size_t = self.post_count()
+        return cast(Posts, self.posts.data)[count - 1].at if count else self.start
+
+    @cython.cfunc
+    @cython.exceptval(check=False)
+    def posts_before(self, at: size_t) -> size_t:
+        """Searches from the end, which is never more than a chunk away."""
+        count: size_t = self.post_count()
+        while count and cast(Posts, self.posts.data)[count - 1].at >= at:
+            count -= 1
+        return count
+
+    @cython.cfunc
+    @cython.exceptval(0, check=True)
+    def encode(self, start: size_t, end: size_t, edges: u32) -> size_t:
+        stretch: Source = slice_of(address(self.source), start, end)
+        work: Workspace = self.encoder.program.acquire()
+        try:
+            work.ids.size = 0
+            work.score = 0
+            status: Status = self.encoder.encode(
+                address(stretch), edges | ONLY_COUNT, NO_LIMIT, work, address(work.ids)
+            )
+            if status:
+                raise_for(status, work, address(stretch), "")
+            return work.counted + work.ids.size // self.encoder.program.width
+        finally:
+            self.encoder.program.release(work)
