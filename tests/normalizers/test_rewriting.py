@@ -2,7 +2,7 @@
 
 import random
 from array import array
-from itertools import accumulate
+from itertools import accumulate, product
 
 import pytest
 import tokenizers
@@ -15,6 +15,7 @@ from support.normalizers import (
     tokenizers_steps,
 )
 
+import tokenloom
 from tokenloom import definition as d
 from tokenloom.engine.normalizers import build_rewriters, normalize
 from tokenloom.errors import DefinitionError
@@ -135,3 +136,17 @@ def test_a_damaged_charsmap_is_refused(blob, problem):
     assert normalize(build_rewriters([d.Precompiled(charsmap(one_key(97)))]), "ab") == "xb"
     with pytest.raises(DefinitionError, match=problem):
         build_rewriters([d.Precompiled(blob)])
+
+
+def test_a_deleted_first_character_leaves_the_next_one_first(tmp_path):
+    """Metaspace puts ▁ before the piece whose origin is 0, so the lag of origins decides ids."""
+    library = tokenizers.Tokenizer(tokenizers.models.BPE({"▁": 0, "a": 1, ".": 2}, []))
+    library.normalizer = tokenizers.normalizers.Precompiled(built_in_charsmap())
+    steps = tokenizers.pre_tokenizers
+    library.pre_tokenizer = steps.Sequence(
+        [steps.BertPreTokenizer(), steps.Metaspace(prepend_scheme="first")]
+    )
+    library.save(str(tmp_path / "tokenizer.json"))
+    tok = tokenloom.load(tmp_path / "tokenizer.json")
+    for text in map("".join, product("\x01a. ", repeat=4)):
+        assert tok.encode(text) == library.encode(text).ids, ascii(text)

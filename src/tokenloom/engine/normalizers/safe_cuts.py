@@ -153,10 +153,10 @@ def _precompiled_effects(charsmap: Charsmap) -> list[Effect] | None:
         Outcome(attached, None),
         Outcome(line_feed, CharSet.of(carriage[-1]) if carriage else None),
     ]
-    # A deletion changes the origin of the character before it, so it stays with that one.
+    # A deletion can change the origins of both its neighbours, so it stays with them.
     deleted = keys - charsmap.singles.starting_in(EVERYTHING)
     joining = attached | deleted | any_of("vowel", "tail", "consonant")
-    inviting = any_of("prepend", "lead", "zwj") | CharSet.of("\r")
+    inviting = deleted | any_of("prepend", "lead", "zwj") | CharSet.of("\r")
     return [_charsmap_effect(charsmap, ends, Bond(EVERYTHING, joining), Bond(inviting, EVERYTHING))]
 
 

@@ -5,7 +5,16 @@ from collections.abc import Mapping
 import cython
 from cython import address, cast, size_t
 from cython.cimports.libc.string import strlen
-from cython.cimports.tokenloom.kernels.base import OK, SEGMENT_START, Span, Spans, Status, Text, u32
+from cython.cimports.tokenloom.kernels.base import (
+    OK,
+    SEGMENT_START,
+    TEXT_START,
+    Span,
+    Spans,
+    Status,
+    Text,
+    u32,
+)
 from cython.cimports.tokenloom.kernels.normalizers.charsmap import Charsmap, match_key
 from cython.cimports.tokenloom.kernels.normalizers.output import (
     failure,
@@ -101,7 +110,8 @@ class ClusterMap(Rewriter):
     ) -> Status:
         table: CellsRef = address(self.table.view)
         origins = tracked(origins, run)
-        dealer: Dealer = Dealer(text, origins, 0, 0, edges & SEGMENT_START)
+        # Origins decide ids only at the text's start, and that may be the only edge that is given.
+        dealer: Dealer = Dealer(text, origins, 0, 0, edges & (SEGMENT_START | TEXT_START) != 0)
         done: size_t = 0
         at: size_t = 0
         while done < size:
