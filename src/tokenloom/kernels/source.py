@@ -29,7 +29,7 @@ from cython.cimports.tokenloom.kernels.source import (
     SourceRef,
 )
 from cython.cimports.tokenloom.kernels.utf8 import write_char
-from cython.cimports.tokenloom.kernels.vectors import join_16_words
+from cython.cimports.tokenloom.kernels.vectors import VECTOR_BYTES, join_16_words, load_some, store
 
 
 @cython.cfunc
@@ -43,7 +43,9 @@ def read_utf8(source: SourceRef, out: BufferRef) -> Status:
         return NO_MEMORY
     if source.form > UCS4:
         out.size = source.length
-        if source.length:
+        if source.length <= 128:
+            _pad(source.data, source.length, 128, out.data)
+        else:
             memcpy(out.data, source.data, source.length)
         return OK if source.form == ASCII_ONLY or _is_utf8(out.data, out.size) else NOT_UTF8
     # A literal form lets the compiler make one vectorised loop for each.
@@ -79,8 +81,8 @@ def _transcode(data: Text, form: u32, length: size_t, out: U8s) -> size_t:
         block: Text = data + at * form
         if count < BLOCK:
             # Whatever fills the block up is NUL, which takes one byte and is cut off again.
-            tail = [0] * 64
-            block = cast(Text, memcpy(tail, block, count * form))
+            _pad(block, count * form, BLOCK * form, cast(U8s, tail))
+            block = cast(Text, tail)
         written: size_t = _transcode_block(block, form, out + size)
         if written:
             size += written - (BLOCK - count)
@@ -95,6 +97,17 @@ def _transcode(data: Text, form: u32, length: size_t, out: U8s) -> size_t:
                 at += 1
             size += write_char(out + size, 0xFFFD if code >> 11 == 0x1B else code)
     return size
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _pad(data: Text, size: size_t, padded: size_t, out: U8s) -> cython.void:
+    part: size_t
+    for part in range(padded // VECTOR_BYTES):
+        at: size_t = part * VECTOR_BYTES
+        store(out + at, load_some(data + at, min(size - min(at, size), VECTOR_BYTES)))
 
 
 @cython.cfunc

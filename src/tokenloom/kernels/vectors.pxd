@@ -15,6 +15,7 @@ cdef extern from *:
     typedef __m512i tl_vec;
     #define tl_load(p) _mm512_loadu_si512(p)
     #define tl_store(p, v) _mm512_storeu_si512(p, v)
+    #define tl_load_some(p, n) _mm512_maskz_loadu_epi8(_bzhi_u64(~0ull, n), p)
     #define tl_and _mm512_and_si512
     #define tl_or _mm512_or_si512
     #define tl_doubled(v) _mm512_add_epi8(v, v)
@@ -133,6 +134,10 @@ cdef extern from *:
     #endif
 
     #if TL_WIDTH < 64
+    TL_OP tl_vec tl_load_some(const uint8_t *p, size_t n) {
+        uint8_t some[TL_WIDTH] = {0};
+        return n == TL_WIDTH ? tl_load(p) : tl_load(n ? memcpy(some, p, n) : some);
+    }
     TL_OP void tl_write_16_places(uint32_t *out, uint32_t base, uint64_t *bits) {
         for (int i = 0; i < 16; i++, *bits &= *bits - 1) out[i] = base + tl_ctz(*bits | 1ull << 63);
     }
@@ -148,6 +153,8 @@ cdef extern from *:
         pass
 
     Vector load "tl_load"(const void* address) noexcept nogil
+    # Reads only `size` bytes, and fills up with zeros.
+    Vector load_some "tl_load_some"(const u8* address, size_t size) noexcept nogil
     void store "tl_store"(void* address, Vector bytes) noexcept nogil
     Vector both "tl_and"(Vector a, Vector b) noexcept nogil
     Vector either "tl_or"(Vector a, Vector b) noexcept nogil
