@@ -18,6 +18,8 @@ from support.comparing import origin_answer, report_ids
 
 import tokenloom
 from benchmarks import corpora
+from benchmarks.suites.stress import stress_text
+from benchmarks.vocabularies import VOCABULARIES, vocabulary_file
 from benchmarks.work import remembered
 
 MEGABYTES = float(os.getenv("TOKENLOOM_LONG_RUN_MB", corpora.MOST_MEGABYTES))
@@ -87,3 +89,17 @@ def test_same_as_the_origin(source, name):
         if text_sum is not None:
             decoded = tokenizer.decode(ids, skip_special_tokens=True)
             assert zlib.crc32(decoded.encode()) == text_sum, f"text {place} decodes differently"
+
+
+@pytest.mark.parametrize("name", VOCABULARIES)
+def test_full_caches_change_nothing(name):
+    """More distinct words than any cache holds, against new tokenizers that see only a few."""
+    text = stress_text("distinct", 40)
+    texts = [text[at : at + 4_000] for at in range(0, len(text), 4_000)]
+    tokenizer = tokenloom.load(vocabulary_file(name))
+    batch = tokenizer.encode_batch(texts + texts[:100], threads=1)
+    for start in range(0, len(texts), 1_000):
+        fresh = tokenloom.Tokenizer(tokenizer.definition)
+        for place in range(start, start + 100):
+            assert batch[place].tolist() == fresh.encode(texts[place])
+    assert all(np.array_equal(batch[len(texts) + place], batch[place]) for place in range(100))

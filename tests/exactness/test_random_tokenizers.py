@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import samples
-from support.comparing import assert_same_ids, assert_same_text
+from support.comparing import assert_same_ids, assert_same_text, our_answer
 from support.samples import parts
 
 # Each kind's generator, and its share of the examples.
@@ -31,6 +31,19 @@ def check_short_texts(sample, random):
     assert_same_text(tokenizer, origin, list(expected.values())[::3])
 
 
+def check_text_is_text(sample, random):
+    """Unparsed special tokens are text, as with tokenizers' `encode_special_tokens`."""
+    tokenizer = sample.load()
+    specials = set(tokenizer.special_tokens.values())
+    texts = parts.texts(random, sample.atoms)
+    for text in texts:
+        ids = our_answer(tokenizer.encode, text, add_special_tokens=False)
+        assert specials.isdisjoint(ids), text
+    # A special token that the model lists too is one that the origin gives, and tokenloom does not.
+    if min(specials, default=tokenizer.vocab_size) >= len(tokenizer.definition.model.vocabulary):
+        assert_same_ids(tokenizer, sample.origin, texts)
+
+
 def check_long_text(sample, random):
     text = parts.long_text(random, sample.atoms)
     assert_same_ids(sample.load(), sample.origin, [text], parse_special_tokens=sample.origin.parses)
@@ -51,6 +64,11 @@ def run_examples(kind, check, share):
 @pytest.mark.parametrize("kind", KINDS)
 def test_short_texts(kind):
     run_examples(kind, check_short_texts, share=0.6)
+
+
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if not kind.startswith("model")])
+def test_text_is_text(kind):
+    run_examples(kind, check_text_is_text, share=0.2)
 
 
 @pytest.mark.parametrize("kind", KINDS)
