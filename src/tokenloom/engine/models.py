@@ -86,7 +86,10 @@ def build_model(
 
 def build_bpe(model: BPE, tokens: Tokens, hidden: Collection[int]) -> tuple[BpeModel, bytes]:
     """The kernel and, if the model lists no merges, what `derive_merges` found."""
-    kernel = BpeModel(Symbols(model, tokens, _usable(tokens, hidden)), hidden)
+    # Only derived merges go through unused tokens, which are taken apart again afterwards.
+    usable = _usable(tokens, hidden)
+    symbols = Symbols(model, tokens, usable if model.merges is None else _emitted(tokens, usable))
+    kernel = BpeModel(symbols, hidden)
     derived = b""
     if model.merges is None:
         derived = derive_merges(kernel, model.whole_words)
@@ -102,6 +105,13 @@ def _usable(tokens: Tokens, hidden: Collection[int]) -> bytes:
     return bytes(usable)
 
 
+def _emitted(tokens: Tokens, usable: bytes) -> bytes:
+    emitted = bytearray(usable)
+    for unused in tokens.vocabulary.ids_of_kind(TokenKind.UNUSED):
+        emitted[unused] = 0
+    return bytes(emitted)
+
+
 def _reach_of_bpe(model: BPE, kernel: BpeModel) -> Reach | None:
     tokens, usable = kernel.tokens, kernel.symbols.usable
     if not kernel.joins_text:
@@ -113,7 +123,7 @@ def _reach_of_bpe(model: BPE, kernel: BpeModel) -> Reach | None:
     if model.byte_level:
         known = _spelled_by_bytes(tokens, usable)
     else:
-        known = single_characters(tokens, usable)
+        known = single_characters(tokens, _emitted(tokens, usable))
     dropped = model.unknown_id is None and not kernel.symbols.falls_back_late
     return Reach(tokens, usable, _without_unknown(known, model), 2 if dropped else 1)
 
@@ -127,10 +137,7 @@ def _spelled_by_bytes(tokens: Tokens, usable: bytes) -> bytearray:
 
 def _reach_of_unigram(model: Unigram, tokens: Tokens, hidden: Collection[int]) -> Reach:
     usable = _usable(tokens, hidden)
-    emitted = bytearray(usable)
-    for unused in tokens.vocabulary.ids_of_kind(TokenKind.UNUSED):
-        emitted[unused] = 0
-    known = single_characters(tokens, bytes(emitted))
+    known = single_characters(tokens, _emitted(tokens, usable))
     return Reach(tokens, usable, _without_unknown(known, model), 1)
 
 

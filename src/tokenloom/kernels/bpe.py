@@ -223,6 +223,7 @@ class BpeModel(Model):
                 return self.emit(text, Piece(symbol.start, size, left), first_id, run) or self.emit(
                     text, Piece(size, symbol.end, self.parts[2 * token + 1]), first_id, run
                 )
+            token = self.symbols.missing  # An unused character has no parts.
         if token < self.tokens.table.count or self.keeps_symbols:
             return _push(run, token, symbol.start, symbol.end)
         if self.symbols.has_bytes(text + symbol.start, symbol.end - symbol.start):

@@ -238,7 +238,7 @@ def _add_pairs(
     for i in range(count):
         pair: U32s = group.ids(i)
         made_whole[tokens[i]] = group.size(i) == 1 and pair[0] == tokens[i]
-        if group.size(i) != 2 or model.symbols.missing in (pair[0], pair[1]):
+        if group.size(i) != 2 or _stays_apart(model, pair[0]) or _stays_apart(model, pair[1]):
             continue
         if model.symbols.falls_back_late or _joins_text(model, [pair[0], pair[1], tokens[i]]):
             merge: U32s = merges + 3 * tokens[i]
@@ -247,6 +247,14 @@ def _add_pairs(
             if model.table.results and model.table.results[merge[2]] == TIED:
                 put_pair(cython.address(model.table.ties), pair[0], pair[1], tokens[i])
     return 0
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def _stays_apart(model: BpeModel, symbol: u32) -> cython.bint:
+    if symbol >= model.tokens.table.count:
+        return symbol == model.symbols.missing
+    return model.tokens.table.kinds[symbol] == USER_DEFINED
 
 
 @cython.cfunc

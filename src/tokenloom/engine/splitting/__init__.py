@@ -7,6 +7,7 @@ from tokenloom.engine.added import build_added_tokens
 from tokenloom.engine.normalizers import build_rewriters
 from tokenloom.engine.splitting.cuts import end_sensitive, keep_spaces_leading, split_rules
 from tokenloom.engine.splitting.stages import Action, Divide, MarkSpaces, Stage, stages_of
+from tokenloom.errors import DefinitionError
 from tokenloom.kernels.pipeline import Pipeline
 from tokenloom.kernels.spacer import Spacer
 
@@ -34,11 +35,15 @@ def normalized_tokens(definition: Definition) -> list[AddedToken]:
     if not (tokens := [token for token in definition.added_tokens if token.normalized]):
         return []
     normalizer = Pipeline(build_rewriters(definition.normalizers), None, [], sees_end=False)
-    return [
-        replace(token, content=str(content))
-        for token in tokens
-        for content, _ in [(token.content, 0)] * token.verbatim or normalizer.split(token.content)
-    ]
+    return [token if token.verbatim else _normalize(token, normalizer) for token in tokens]
+
+
+def _normalize(token: AddedToken, normalizer: Pipeline) -> AddedToken:
+    content = "".join(str(piece) for piece, _ in normalizer.split(token.content))
+    if token.content and not content:
+        # tokenizers would match it between every two characters, or never finish.
+        raise DefinitionError(f"the normalizer leaves nothing of the added token {token.content!r}")
+    return replace(token, content=content)
 
 
 def _kernel(stage: Stage) -> tuple[int, object]:

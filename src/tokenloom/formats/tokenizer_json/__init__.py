@@ -30,20 +30,21 @@ def read(file: File, options: Options) -> Definition:
     splitters = read_splitters(root, normalizers)
     if model_node.get("byte_level", bool, False):
         splitters.append(ByteAlphabet())
+    byte_level = splitters[-1:] == [ByteAlphabet()]
     index = PieceIndex(model, tokens)
     definition = Definition(
         model,
         normalizers,
         tuple(splitters),
         template=read_template(root),
-        decoders=read_decoders(root, model),
+        decoders=read_decoders(root, model, byte_level),
     )
     listed = root.children("added_tokens") if "added_tokens" in root else []
     added = [_added_token(token) for token in listed]
     entry_count = len(model.vocabulary) - model.vocabulary.kinds.count(TokenKind.ABSENT)
     definition = add_tokens(definition, added, first_id=entry_count, index=index)
     definition = replace(definition, roles=_roles(root, definition, index))
-    if splitters[-1:] == [ByteAlphabet()] and (folded := fold_byte_alphabet(model, tokens)):
+    if byte_level and (folded := fold_byte_alphabet(model, tokens)):
         return replace(definition, model=folded, splitters=tuple(splitters[:-1]))
     return definition
 

@@ -189,12 +189,14 @@ _UNTYPED_DECODERS = {
 }
 
 
-def read_decoders(root: Node, model: d.Model) -> tuple[d.Decoder, ...] | None:
+def read_decoders(root: Node, model: d.Model, byte_level: bool) -> tuple[d.Decoder, ...] | None:
     if root.members.get("decoder") is None:
         return None
     steps = root.steps("decoder", "decoders")
     decoders = tuple(step.read(_DECODERS, _UNTYPED_DECODERS) for step in steps)
     if isinstance(model, d.BPE) and model.suffix and decoders == (d.ByteLevelDecoder(),):
         # As CLIP's file stands, it would leave "</w>" in the text.
-        return (d.Replace(model.suffix, "Ġ"), *decoders)
+        if byte_level:
+            return (d.Replace(model.suffix, "Ġ"), *decoders)
+        return (*decoders, d.Replace(model.suffix, " "))
     return decoders
