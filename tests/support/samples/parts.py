@@ -71,7 +71,7 @@ def texts(random, atoms):
 def long_text(random, atoms):
     """Long enough to be shared among threads, with a few stretches that may have no cut."""
     words = [text(random, atoms, random.randint(1, 30)) for _ in range(2_000)]
-    stretches = [random.choice(atoms) * 3_000 for _ in range(2)]
+    stretches = [random.choice(atoms) * 700 for _ in range(2)]
     return text(random, words + stretches, 9_000)
 
 
