@@ -18,7 +18,7 @@ RETRIES = 10
 
 
 def run_on_ray(
-    job: Job, units: list[Unit], threads: int, advance: Advance, address: str | None
+    job: Job, units: list[Unit], threads: int, advance: Advance, address: str
 ) -> list[Outcome]:
     with _connected(address):
         task = ray.remote(num_cpus=threads, max_retries=RETRIES)(_run)
@@ -42,15 +42,19 @@ def run_on_ray(
 
 
 @contextmanager
-def _connected(address: str | None) -> Iterator[None]:
+def _connected(address: str) -> Iterator[None]:
     """A connection that the caller made is used, and left open."""
     if ray.is_initialized():
         yield
         return
+    # Joining only: a cluster that Ray starts asks the clouds' metadata addresses where it is,
+    # even with usage statistics off, and one machine is better served by threads.
+    if address == "local":
+        raise ArgumentError("a job starts no cluster: run `ray start --head`, or leave out --ray")
     try:
-        ray.init(address, include_dashboard=False, logging_level="error")
+        ray.init(address, logging_level="error")
     except (ConnectionError, RuntimeError, ValueError) as error:
-        raise ArgumentError(f"cannot join the Ray cluster: {error}") from None
+        raise ArgumentError(f"cannot join a Ray cluster (is one running?): {error}") from None
     try:
         yield
     finally:

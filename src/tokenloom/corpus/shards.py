@@ -81,8 +81,10 @@ class ShardWriter:
         return Shard(name, self.documents, self.tokens, ids, Stored.of(self.drafts[1]), self.inputs)
 
     def close(self) -> None:
-        with self._bin, self._index:
-            pass
+        try:
+            self._bin.close()
+        finally:
+            self._index.close()
 
     @property
     def _width(self) -> int:

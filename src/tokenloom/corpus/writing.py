@@ -83,7 +83,8 @@ def write_corpus(
         if ray:
             from tokenloom.corpus.cluster import run_on_ray
 
-            outcomes = run_on_ray(job, units, threads or 1, advance, None if ray is True else ray)
+            address = "auto" if ray is True else ray
+            outcomes = run_on_ray(job, units, threads or 1, advance, address)
         else:
             outcomes = _run_here(job, units, threads or usable_cores(), advance)
         return _finish(folder, started, units, outcomes)

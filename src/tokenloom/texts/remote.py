@@ -17,6 +17,7 @@ from tokenloom.errors import (
 )
 
 _URL = re.compile(r"[a-z][\w+.-]+(://|::)", re.IGNORECASE)
+_CHAIN = re.compile(r"::(?![0-9a-f:]*\])")  # but not inside an IPv6 address
 # A password, and the query that signs a link.
 _SECRETS = re.compile(r"(?<=://)[^/@:]*:[^/]*@|\?[^/]*=.*")
 # What the stores call the things that change when a file does.
@@ -36,7 +37,9 @@ class InputFile(NamedTuple):
         if not _URL.match(self.location):
             return open(self.location, "rb")
         filesystem, path = _filesystem(self.location)
-        return cast(BinaryIO, filesystem.open(path, "rb"))
+        stream = filesystem.open(path, "rb")
+        stream.filesystem = filesystem  # an archive's closes the archive when it is dropped
+        return cast(BinaryIO, stream)
 
     def is_unchanged(self) -> bool:
         with reading(self.name):
@@ -75,7 +78,7 @@ def _find_local(pattern: str) -> Iterator[tuple[InputFile, bool]]:
     for match in sorted(matches):
         if not os.path.isdir(match):
             yield _describe(match), False
-        elif match == pattern or os.path.basename(pattern) != "**":  # that lists the files too
+        elif match == pattern or "**" not in pattern:  # which has been into the folders already
             yield from ((_describe(path), True) for path in sorted(_walk(match, frozenset())))
 
 
@@ -115,10 +118,12 @@ def _describe(location: str) -> InputFile:
         filesystem, path = _filesystem(location)
         filesystem.invalidate_cache(path)
         info = filesystem.info(path)
+        # In a chain such as zip://a.txt::s3://b.zip, the name ends with the file that is read.
+        name = "::".join(_public(url) for url in _CHAIN.split(location)[::-1])
         if info["size"] is None:
-            raise FormatError(f"{_public(location)}: the server gives no size: download the file")
+            raise FormatError(f"{name}: the server gives no size: download the file")
         stamp = " ".join(str(info[key]) for key in _VERSION_KEYS if key in info)
-        return InputFile(_public(location), location, info["size"], stamp)
+        return InputFile(name, location, info["size"], stamp)
     name = _public(os.path.normpath(location))
     with reading(name):
         status = os.stat(location)
