@@ -34,8 +34,12 @@ def test_tags_and_no_tags_agree_with_transformers(pair, smol, reply):
 @pytest.mark.parametrize(
     ("style", "form"),
     {
-        "chatml": "{}<|im_end|>", "llama2": " {} </s>", "llama3": "{}<|eot_id|>",
-        "mistral": " {}</s>", "gemma": "{}<end_of_turn>", "phi": "{}<|end|>",
+        "chatml": "{}<|im_end|>",
+        "llama2": " {} </s>",
+        "llama3": "{}<|eot_id|>",
+        "mistral": " {}</s>",
+        "gemma": "{}<end_of_turn>",
+        "phi": "{}<|end|>",
         "qwen": "{}<|im_end|>",
     }.items(),
 )

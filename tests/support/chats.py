@@ -96,8 +96,13 @@ QWEN = """\
 {%- endif %}"""
 
 TEMPLATES = {
-    "chatml": CHATML, "llama2": LLAMA2, "llama3": LLAMA3, "mistral": MISTRAL,
-    "gemma": GEMMA, "phi": PHI, "qwen": QWEN,
+    "chatml": CHATML,
+    "llama2": LLAMA2,
+    "llama3": LLAMA3,
+    "mistral": MISTRAL,
+    "gemma": GEMMA,
+    "phi": PHI,
+    "qwen": QWEN,
 }
 SPECIAL = """<s> </s> <|im_start|> <|im_end|> <|start_header_id|> <|end_header_id|> <|eot_id|> [INST]
     [/INST] <start_of_turn> <end_of_turn> <|system|> <|user|> <|assistant|> <|end|>""".split()  # noqa: SIM905

@@ -13,8 +13,14 @@ from tokenloom.errors import ArgumentError
 Schema = dict[str, Any]
 
 _TYPE_NAMES = {
-    int: "integer", float: "number", str: "string", bool: "boolean", NoneType: "null",
-    list: "array", tuple: "array", dict: "object",
+    int: "integer",
+    float: "number",
+    str: "string",
+    bool: "boolean",
+    NoneType: "null",
+    list: "array",
+    tuple: "array",
+    dict: "object",
 }
 _HEADING = re.compile(r"^\s*(Args|Returns|Raises):[ \t]*$", re.MULTILINE)
 _ARGUMENT = re.compile(r"^\s*(\w+)(?:[ \t]*\([^)\n]*\))?:", re.MULTILINE)

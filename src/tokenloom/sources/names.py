@@ -45,7 +45,7 @@ PUBLISHED = {
 }
 
 # OpenAI's models by encoding. A final * stands for any ending, and the first match counts.
-_OPENAI_MODELS = {
+OPENAI_MODELS = {
     "o200k_harmony": "gpt-oss-*",
     "o200k_base": """o1 o1-* o3 o3-* o4-mini o4-mini-* gpt-5* gpt-4.5-* gpt-4.1 gpt-4.1-* gpt-4o
         gpt-4o-* chatgpt-4o-* ft:gpt-4o*""",
@@ -66,7 +66,7 @@ _OPENAI_MODELS = {
 
 def encoding_of_model(model: str) -> str | None:
     """The name of the encoding that an OpenAI model uses."""
-    for encoding, listed in _OPENAI_MODELS.items():
+    for encoding, listed in OPENAI_MODELS.items():
         for name in listed.split():
             if model.startswith(name[:-1]) if name.endswith("*") else model == name:
                 return encoding

@@ -1,0 +1,284 @@
+"""`Encoding`, with tiktoken's defaults and its kinds of error."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence, Set
+from functools import cached_property, lru_cache
+from itertools import accumulate, compress
+from typing import TYPE_CHECKING, Any, Literal, NoReturn
+
+from tokenloom import limits
+from tokenloom.batch import Batch, usable_cores
+from tokenloom.compat.tiktoken.unstable import Endings
+from tokenloom.definition import Definition, Vocabulary
+from tokenloom.errors import ArgumentError, ArgumentTypeError, InvalidTokenError, TokenloomError
+from tokenloom.formats.tiktoken import assemble
+from tokenloom.tokenizer import Tokenizer
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+Allowed = Literal["all"] | Set[str]
+Disallowed = Literal["all"] | Collection[str]
+
+_NONE: frozenset[str] = frozenset()
+_CONTINUATIONS = bytes(range(0x80, 0xC0))
+
+
+class UnknownKeyError(TokenloomError, KeyError):
+    """No such token, id or model."""
+
+
+class IdOverflowError(TokenloomError, OverflowError):
+    """An id does not fit in 32 unsigned bits."""
+
+
+class VocabularySizeError(TokenloomError, AssertionError):
+    """`explicit_n_vocab` is not the number of tokens."""
+
+
+class Encoding:
+    """`tokenizer` is the `tokenloom.Tokenizer` that does the work."""
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        pat_str: str,
+        mergeable_ranks: dict[bytes, int],
+        special_tokens: dict[str, int],
+        explicit_n_vocab: int | None = None,
+    ) -> None:
+        self._adopt(name, assemble(_vocabulary(mergeable_ranks), pat_str, special_tokens))
+        count = len(mergeable_ranks) + len(special_tokens)
+        if explicit_n_vocab and not explicit_n_vocab == count == self.n_vocab:
+            raise VocabularySizeError(
+                f"explicit_n_vocab is {explicit_n_vocab}, but there are {count} tokens "
+                f"with ids up to {self.max_token_value}"
+            )
+
+    @classmethod
+    def _of(cls, name: str, definition: Definition) -> Encoding:
+        encoding = cls.__new__(cls)
+        encoding._adopt(name, definition)
+        return encoding
+
+    def _adopt(self, name: str, definition: Definition) -> None:
+        self.name, self.tokenizer = name, Tokenizer(definition)
+        self.max_token_value = self.tokenizer.vocab_size - 1
+        self._pat_str: str = definition.splitters[0].pattern.source  # type: ignore[union-attr]
+        self._special_tokens = dict(self.tokenizer.special_tokens)
+        self._special_token_values = set(self._special_tokens.values())
+        self._specials = frozenset(self._special_tokens)
+        self._ordinary = self.tokenizer.engine.encoder(False).to_list
+        # A text without this holds no special token. One character is the quickest to rule out.
+        self._telltale = os.path.commonprefix(list(self._specials))[-1:]
+
+    def __repr__(self) -> str:
+        return f"<Encoding {self.name!r}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from tokenloom.compat.tiktoken.registry import ENCODINGS, get_encoding
+
+        if ENCODINGS.get(self.name) is self:
+            return get_encoding, (self.name,)
+        return self._of, (self.name, self.tokenizer.definition)
+
+    def encode_ordinary(self, text: str) -> list[int]:
+        if not isinstance(text, str):
+            _refuse(text)
+        return self._ordinary(text, False)
+
+    def encode(
+        self, text: str, *, allowed_special: Allowed = _NONE, disallowed_special: Disallowed = "all"
+    ) -> list[int]:
+        """Raises if the text spells a disallowed token: by default, any special one not allowed."""
+        usual = disallowed_special == "all" or not disallowed_special
+        if usual and type(text) is str and self._telltale not in text:
+            return self._ordinary(text, False)
+        specials = self._parsed([text], allowed_special, disallowed_special)
+        return self.tokenizer.encode(text, parse_special_tokens=specials)
+
+    def encode_to_numpy(
+        self, text: str, *, allowed_special: Allowed = _NONE, disallowed_special: Disallowed = "all"
+    ) -> NDArray[np.uint32]:
+        import numpy as np
+
+        if isinstance(text, str) and len(text) < 1_000:  # too short to repay setting up a batch
+            options = {"allowed_special": allowed_special, "disallowed_special": disallowed_special}
+            return np.array(self.encode(text, **options), np.uint32)  # type: ignore[arg-type]
+        batch = self._batch([text], 1, allowed_special, disallowed_special)
+        return batch.ids.astype(np.uint32, copy=False)
+
+    def encode_ordinary_batch(self, text: list[str], *, num_threads: int = 8) -> list[list[int]]:
+        return self._batch(text, num_threads, _NONE, _NONE).tolist()
+
+    def encode_batch(
+        self,
+        text: list[str],
+        *,
+        num_threads: int = 8,
+        allowed_special: Allowed = _NONE,
+        disallowed_special: Disallowed = "all",
+    ) -> list[list[int]]:
+        return self._batch(text, num_threads, allowed_special, disallowed_special).tolist()
+
+    def encode_with_unstable(
+        self, text: str, *, allowed_special: Allowed = _NONE, disallowed_special: Disallowed = "all"
+    ) -> tuple[list[int], list[list[int]]]:
+        """The ids that no further text can change, and the ways in which the rest may go on."""
+        specials = self._parsed([text], allowed_special, disallowed_special)
+        ids = self.tokenizer.encode(text, parse_special_tokens=specials)
+        stable, rest = self._endings.split(ids, self._special_token_values)
+        return stable, self._endings.completions(rest)
+
+    def encode_single_token(self, text_or_bytes: str | bytes) -> int:
+        token = _as_bytes(text_or_bytes)
+        found = self.tokenizer.token_to_id(token)
+        if found is None:
+            found = self._special_tokens.get(token.decode(errors="surrogateescape"))
+        if found is None:
+            raise UnknownKeyError(token)
+        return found
+
+    def decode(self, tokens: Sequence[int], errors: str = "replace") -> str:
+        if errors != "replace":
+            return self.decode_bytes(tokens).decode(errors=errors)
+        try:
+            return self.tokenizer.decode(tokens)
+        except InvalidTokenError as error:
+            raise _translated(error) from None
+
+    def decode_bytes(self, tokens: Sequence[int]) -> bytes:
+        try:
+            return self.tokenizer.decode_bytes(tokens)
+        except InvalidTokenError as error:
+            raise _translated(error) from None
+
+    def decode_single_token_bytes(self, token: int) -> bytes:
+        return self.decode_bytes([token])
+
+    def decode_tokens_bytes(self, tokens: Sequence[int]) -> list[bytes]:
+        return [self.decode_bytes([token]) for token in tokens]
+
+    def decode_with_offsets(self, tokens: Sequence[int]) -> tuple[str, list[int]]:
+        """The text, and for each token the index of the character that it starts in."""
+        pieces = self.decode_tokens_bytes(tokens)
+        text = b"".join(pieces).decode()
+        begun = accumulate((len(p.translate(None, _CONTINUATIONS)) for p in pieces), initial=0)
+        return text, [at - (p[0] in _CONTINUATIONS) for p, at in zip(pieces, begun, strict=False)]
+
+    def decode_batch(
+        self, batch: Sequence[Sequence[int]], *, errors: str = "replace", num_threads: int = 8
+    ) -> list[str]:
+        return [self.decode(tokens, errors) for tokens in batch]
+
+    def decode_bytes_batch(
+        self, batch: Sequence[Sequence[int]], *, num_threads: int = 8
+    ) -> list[bytes]:
+        return [self.decode_bytes(tokens) for tokens in batch]
+
+    def token_byte_values(self) -> list[bytes]:
+        return list(self._endings.sorted_tokens)
+
+    def is_special_token(self, token: int) -> bool:
+        return token in self._special_token_values
+
+    @property
+    def eot_token(self) -> int:
+        return self._special_tokens["<|endoftext|>"]
+
+    @property
+    def n_vocab(self) -> int:
+        return self.max_token_value + 1
+
+    @cached_property
+    def special_tokens_set(self) -> set[str]:
+        return set(self._specials)
+
+    @cached_property
+    def _mergeable_ranks(self) -> dict[bytes, int]:
+        return ranks_of(self.tokenizer.definition.model.vocabulary)
+
+    def _encode_single_piece(self, text_or_bytes: str | bytes) -> list[int]:
+        return self._endings.merge(_as_bytes(text_or_bytes))
+
+    def _encode_bytes(self, text: bytes) -> list[int]:
+        return self._endings.encode_bytes(text)
+
+    @cached_property
+    def _endings(self) -> Endings:
+        return Endings(self.tokenizer)
+
+    def _batch(
+        self, texts: Iterable[str], threads: int, allowed: Allowed, disallowed: Disallowed
+    ) -> Batch:
+        texts = list(texts)
+        return self.tokenizer.encode_batch(
+            texts,
+            parse_special_tokens=self._parsed(texts, allowed, disallowed),
+            threads=min(threads, usable_cores()),
+        )
+
+    def _parsed(
+        self, texts: list[str], allowed: Allowed, disallowed: Disallowed
+    ) -> bool | Set[str]:
+        """Check the texts, and give tokenloom's `parse_special_tokens` for them."""
+        if isinstance(allowed, str) and allowed != "all":
+            raise ArgumentTypeError('allowed_special takes "all" or a set of tokens')
+        for text in texts:
+            if not isinstance(text, str):
+                _refuse(text)
+        chosen = self._specials if allowed == "all" else self._specials.intersection(allowed)
+        refused = _others(self._specials, chosen) if disallowed == "all" else disallowed
+        if refused:
+            pattern, telltale = _finder(frozenset(refused))
+            for text in texts:
+                if telltale in text and (found := pattern.search(text)):
+                    raise ArgumentError(
+                        f"the text holds the disallowed special token {found[0]!r}. To encode it "
+                        f"as that token, pass allowed_special={{{found[0]!r}}}; to encode it as "
+                        "ordinary text, pass disallowed_special=()"
+                    )
+        return bool(chosen) if len(chosen) in (0, len(self._specials)) else chosen
+
+
+@lru_cache(32)
+def _others(specials: frozenset[str], allowed: frozenset[str]) -> frozenset[str]:
+    return specials - allowed
+
+
+@lru_cache(32)
+def _finder(tokens: frozenset[str]) -> tuple[re.Pattern[str], str]:
+    return re.compile("|".join(map(re.escape, tokens))), os.path.commonprefix(list(tokens))[-1:]
+
+
+def _refuse(text: object) -> NoReturn:
+    raise ArgumentTypeError(f"a text must be a str, not {type(text).__name__}")
+
+
+def _as_bytes(text: str | bytes) -> bytes:
+    return text.encode() if isinstance(text, str) else text
+
+
+def _translated(error: InvalidTokenError) -> TokenloomError:
+    return (UnknownKeyError if 0 <= error.token_id < 1 << 32 else IdOverflowError)(str(error))
+
+
+def ranks_of(vocabulary: Vocabulary) -> dict[bytes, int]:
+    numbered = zip(vocabulary, range(len(vocabulary)), strict=True)
+    return dict(compress(numbered, vocabulary.kinds))
+
+
+def _vocabulary(ranks: Mapping[bytes, int]) -> Vocabulary:
+    by_rank = dict(zip(ranks.values(), ranks, strict=True))
+    if not set(map(type, ranks)) <= {bytes}:
+        raise ArgumentTypeError("the keys of mergeable_ranks must be bytes")
+    if not by_rank or len(by_rank) < len(ranks):
+        raise ArgumentError("mergeable_ranks must have tokens, each with a rank of its own")
+    if min(by_rank) < 0 or max(by_rank) >= limits.MAX_IDS:
+        raise ArgumentError(f"ranks must be from 0 to {limits.MAX_IDS - 1:,}")
+    return Vocabulary.from_tokens(map(by_rank.get, range(max(by_rank) + 1)))
