@@ -36,8 +36,8 @@ def learn_merges(
     learner = MergeLearner(cells, lengths, len(new_ids), options.min_frequency, longest)
     merges: list[int] = []
     progress.start("Merging", len(new_ids))
-    for left, right in iter(learner.best, None):
-        token = spellings[left] + spellings[right][len(spelling.prefix) :]
+    for left, right in progress.track(iter(learner.best, None)):
+        token = spellings[left] + spellings[right].removeprefix(spelling.prefix)
         if token in known:
             learner.skip()
             continue
@@ -45,6 +45,4 @@ def learn_merges(
         merges += left, right, len(spellings)
         known.add(token)
         spellings.append(token)
-        if not len(merges) % 256:
-            progress.advance(256)
     return Learned(spellings[len(lengths) :], array("I", map(ids.__getitem__, merges)).tobytes())

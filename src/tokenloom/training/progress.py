@@ -1,12 +1,14 @@
 """A progress bar on standard error."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
     import rich.progress
+
+_Step = TypeVar("_Step")
 
 
 class Progress:
@@ -24,6 +26,10 @@ class Progress:
     def advance(self, amount: int) -> None:
         if self._display:
             self._display.advance(self._task, amount)
+
+    def track(self, steps: Iterable[_Step]) -> Iterable[_Step]:
+        """Advance by one for each step."""
+        return self._display.track(steps, task_id=self._task) if self._display else steps
 
 
 @contextmanager

@@ -141,7 +141,7 @@ class WordCounts:
         old_count: size_t = cast(size_t, 1) << self.slot_bits if self.slots else 0
         if 2 * (self.distinct + SIGHTINGS_AT_ONCE) <= old_count:
             return 0
-        bits: u32 = max(self.slot_bits + (old_count > 0), 12)
+        bits: u32 = max(self.slot_bits + (old_count > 0), 14)
         if bits > 32:
             raise MemoryError
         last: size_t = (cast(size_t, 1) << bits) - 1
