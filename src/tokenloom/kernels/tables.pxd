@@ -11,7 +11,7 @@ cdef enum:
 
 cdef inline void* allocate_table(size_t size, void** block) noexcept nogil:
     """Zeros, aligned to a cache line, or NULL. `block` receives what to free."""
-    cdef size_t alignment = HUGE_PAGE if size >= HUGE_PAGE else 64
+    cdef size_t alignment = HUGE_PAGE if size >= HUGE_PAGE // 2 else 64
     size = (size + alignment - 1) & -alignment
     block[0] = malloc(size + alignment)
     cdef void* table = <void*>((<size_t>block[0] + alignment - 1) & -alignment)

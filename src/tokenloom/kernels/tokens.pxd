@@ -22,6 +22,7 @@ cdef class Tokens:
     cdef TokenTable table
     cdef readonly object vocabulary
     cdef bytes padded
+    cdef void* block
 
 
 # The highest id of any kind but ABSENT and LITERAL with these bytes, or NO_TOKEN.

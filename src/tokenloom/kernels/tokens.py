@@ -2,10 +2,11 @@
 
 import cython
 from cython import cast, size_t
-from cython.cimports.libc.stdlib import calloc, free
+from cython.cimports.libc.stdlib import free
 from cython.cimports.tokenloom.kernels.base import NO_TOKEN, PADDING, Text, U32s, u32, u64
 from cython.cimports.tokenloom.kernels.cpu import highest_bit, prefetch
 from cython.cimports.tokenloom.kernels.hashing import hash_text, same_text
+from cython.cimports.tokenloom.kernels.tables import allocate_table
 from cython.cimports.tokenloom.kernels.tokens import (
     ABSENT,
     LITERAL,
@@ -45,15 +46,15 @@ class Tokens:
         self.table.scores = cast(cython.p_double, cast(Text, scores)) if scores else cython.NULL
         self.table.count = count
         self.table.longest = _check(cython.address(self.table), len(vocabulary.data))
-        bits: u32 = highest_bit(3 * self.table.count + 8) + 1
+        bits: u32 = highest_bit(2 * self.table.count + 8) + 1
         self.table.slot_shift = 64 - bits
-        self.table.slots = cast(U32s, calloc(cast(size_t, 1) << bits, 4))
+        self.table.slots = cast(U32s, allocate_table(cast(size_t, 4) << bits, cython.address(self.block)))
         if not self.table.slots:
             raise MemoryError
         _index(cython.address(self.table))
 
     def __dealloc__(self) -> None:
-        free(self.table.slots)
+        free(self.block)
 
     def require_text(self) -> None:
         """Raise unless every token is UTF-8, as the kernels that go by character assume."""

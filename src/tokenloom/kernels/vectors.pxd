@@ -49,8 +49,8 @@ cdef extern from *:
     #define tl_and _mm256_and_si256
     #define tl_or _mm256_or_si256
     #define tl_doubled(v) _mm256_add_epi8(v, v)
-    #define tl_high_bits(v) (uint32_t)_mm256_movemask_epi8(v)
-    #define tl_nonzero_bits(v) (uint32_t)~_mm256_movemask_epi8(_mm256_cmpeq_epi8(v, _mm256_setzero_si256()))
+    #define tl_high_bits(v) (uint64_t)(uint32_t)_mm256_movemask_epi8(v)
+    #define tl_nonzero_bits(v) (uint64_t)(uint32_t)~_mm256_movemask_epi8(_mm256_cmpeq_epi8(v, _mm256_setzero_si256()))
     #define tl_spread_high(v) _mm256_cmpgt_epi8(_mm256_setzero_si256(), v)
     #define tl_look_up_16(t, v) _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)(t))), v)
     #define tl_by_bit(half, n, bit, t, v) _mm256_blendv_epi8(half(t, v), half((t) + n, v), _mm256_slli_epi16(v, 7 - bit))
@@ -100,8 +100,8 @@ cdef extern from *:
     #define tl_and _mm_and_si128
     #define tl_or _mm_or_si128
     #define tl_doubled(v) _mm_add_epi8(v, v)
-    #define tl_high_bits(v) _mm_movemask_epi8(v)
-    #define tl_nonzero_bits(v) (0xFFFF ^ _mm_movemask_epi8(_mm_cmpeq_epi8(v, _mm_setzero_si128())))
+    #define tl_high_bits(v) (uint64_t)_mm_movemask_epi8(v)
+    #define tl_nonzero_bits(v) (uint64_t)(0xFFFF ^ _mm_movemask_epi8(_mm_cmpeq_epi8(v, _mm_setzero_si128())))
     #define tl_spread_high(v) _mm_cmplt_epi8(v, _mm_setzero_si128())
     TL_OP tl_vec tl_look_up_128(const uint8_t *t, tl_vec v) {
         uint8_t lanes[16];
