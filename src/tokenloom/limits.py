@@ -36,3 +36,6 @@ MAX_CHAT_CHARS = 1 << 25
 
 CHAT_SECONDS = 5.0
 """The processor time that a chat template may take on one conversation."""
+
+MAX_NBEST = 1024
+"""The encodings that `nbest` lists, or that `sample` chooses among."""

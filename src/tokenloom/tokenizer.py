@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from tokenloom.analysis import Analyzer, Encoding
     from tokenloom.chat import Chat, ChatEncoder
     from tokenloom.inputs import InputBuilder
+    from tokenloom.sampling import Sampling
     from tokenloom.streaming import StreamDecoder
 
 Specials = bool | Collection[str]
@@ -241,18 +242,27 @@ class Tokenizer(Core):
         parse_special_tokens: Specials = False,
     ) -> list[int]:
         """A random encoding, for training: BPE with `dropout`, or Unigram smoothed by `alpha`."""
-        from tokenloom.sampling import sample
-
-        options = {name: value for name, value in locals().items() if name not in _NOT_OPTIONS}
-        return sample(self, text, **options)
+        sampling = self._sampling
+        return sampling.sample(
+            text, dropout, alpha, nbest, seed, add_special_tokens, parse_special_tokens
+        )
 
     def nbest(
-        self, text: str | bytes, n: int, *, add_special_tokens: bool = True
+        self,
+        text: str | bytes,
+        n: int,
+        *,
+        add_special_tokens: bool = True,
+        parse_special_tokens: Specials = False,
     ) -> list[list[int]]:
         """Unigram's `n` likeliest encodings, best first."""
-        from tokenloom.sampling import nbest
+        return self._sampling.nbest(text, n, add_special_tokens, parse_special_tokens)
 
-        return nbest(self, text, n, add_special_tokens=add_special_tokens)
+    @cached_property
+    def _sampling(self) -> Sampling:
+        from tokenloom.sampling import Sampling
+
+        return Sampling(self.engine)
 
     def with_tokens(
         self, tokens: Iterable[str | AddedToken], *, special: bool = False
@@ -260,7 +270,7 @@ class Tokenizer(Core):
         """A new tokenizer with these added tokens, at the ids that tokenizers would give them."""
         from tokenloom.editing import with_tokens
 
-        return with_tokens(self, tokens, special=special)
+        return Tokenizer(with_tokens(self.engine, tokens, special=special))
 
     def save(self, path: str | os.PathLike[str], *, lossy: bool = False) -> None:
         """Write a .loom, .json, .model or .tiktoken file, whole or not at all.
@@ -270,6 +280,3 @@ class Tokenizer(Core):
         from tokenloom.saving import save
 
         save(self.definition, path, lossy=lossy)
-
-
-_NOT_OPTIONS = frozenset(["self", "text", "sample"])

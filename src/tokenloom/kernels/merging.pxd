@@ -1,6 +1,7 @@
 # BPE's merge loop, on symbols.
 
 from tokenloom.kernels.base cimport Buffer, Status, u32, u64
+from tokenloom.kernels.chance cimport Dropout
 from tokenloom.kernels.pairs cimport MergeTable, PairBucket
 
 cdef enum:
@@ -31,6 +32,8 @@ cdef void merge_words(MergeTable* shared, Word** active, size_t count, size_t la
 # Replace the content of `merged` by a Piece for each symbol that is left, with the range of
 # start symbols that it covers.
 cdef Status merge_sequence(MergeTable* table, u32* symbols, size_t count, Buffer* merged, Buffer* scratch) noexcept nogil
+# The same, passing over merges at random.
+cdef Status merge_with_dropout(MergeTable* table, u32* symbols, size_t count, Dropout* dropout, Buffer* merged, Buffer* scratch) noexcept nogil
 
 
 cdef inline void close_word(const MergeTable* table, Word* word, size_t count) noexcept nogil:

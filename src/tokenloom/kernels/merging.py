@@ -16,6 +16,7 @@ from cython.cimports.tokenloom.kernels.base import (
     u32,
     u64,
 )
+from cython.cimports.tokenloom.kernels.chance import DropoutRef, uniform
 from cython.cimports.tokenloom.kernels.cpu import highest_bit, lowest_bit, prefetch
 from cython.cimports.tokenloom.kernels.merging import (
     BLOCK_MARGIN,
@@ -149,7 +150,27 @@ def merge_sequence(
     if count and not left:
         if not reserve(scratch, 40 * count):
             return NO_MEMORY
-        left = _merge_by_heap(table, symbols, count, out, cast(U64s, scratch.data))
+        left = _merge_by_heap(table, symbols, count, out, cast(U64s, scratch.data), cython.NULL)
+    merged.size = left * cython.sizeof(Piece)
+    return OK
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def merge_with_dropout(
+    table: MergeTableRef,
+    symbols: U32s,
+    count: size_t,
+    dropout: DropoutRef,
+    merged: BufferRef,
+    scratch: BufferRef,
+) -> Status:
+    merged.size = scratch.size = 0
+    if not reserve(merged, count * cython.sizeof(Piece)) or not reserve(scratch, 40 * count):
+        return NO_MEMORY
+    out: Pieces = cast(Pieces, merged.data)
+    left: size_t = _merge_by_heap(table, symbols, count, out, cast(U64s, scratch.data), dropout)
     merged.size = left * cython.sizeof(Piece)
     return OK
 
@@ -203,7 +224,7 @@ def _merge_blocks(
             or size < BLOCK_SYMBOLS
             or memcmp(symbols + last_start, symbols + start, 4 * size)
         ):
-            block_count = _merge_by_heap(table, symbols + start, size, block, scratch)
+            block_count = _merge_by_heap(table, symbols + start, size, block, scratch, cython.NULL)
         if left and start + block[0].end != out[left - 1].end:
             return 0
         trusted: size_t = size if start + size == count else size - BLOCK_MARGIN
@@ -223,7 +244,12 @@ def _merge_blocks(
 @cython.nogil
 @cython.exceptval(check=False)
 def _merge_by_heap(
-    table: MergeTableRef, start_symbols: U32s, count: size_t, out: Pieces, scratch: U64s
+    table: MergeTableRef,
+    start_symbols: U32s,
+    count: size_t,
+    out: Pieces,
+    scratch: U64s,
+    dropout: DropoutRef,
 ) -> size_t:
     """n log n. An entry of the heap is stale unless `keys` still has its priority."""
     pairs: PairMapRef = cython.address(table.priorities)
@@ -240,10 +266,23 @@ def _merge_by_heap(
         if at + 1 < count:
             keys[at] = find_pair(pairs, start_symbols[at], start_symbols[at + 1])
             size = _push(heap, size, keys[at], at)
+    # Entries to retry wait at the far end of the heap's room.
+    waiting: size_t = 3 * count
     while size:
         best: u64 = _pop(heap, size)
         size -= 1
         at = cast(u32, best)
+        if dropout != cython.NULL and uniform(cython.address(dropout.state)) < dropout.rate:
+            if dropout.retries:
+                waiting -= 1
+                heap[waiting] = best
+            elif keys[at] == best >> 32:
+                keys[at] = NO_MERGE
+            continue
+        # As in tokenizers, a stale entry that is not dropped brings them back too.
+        while waiting < 3 * count:
+            _raise(heap, size, heap[waiting])
+            size, waiting = size + 1, waiting + 1
         if keys[at] != best >> 32:
             continue
         right: u32 = following[at]

@@ -41,9 +41,16 @@ cdef class UnigramModel(Model):
     # Append the ids of a path over text[start:end]. Its edges' tokens are the last `count` of the
     # `end - start` slots that follow `run.ids`, reserved with `reserve_tokens`.
     cdef Status spell(self, Text text, u32 start, u32 end, u32 count, ModelRun* run) noexcept nogil
+    # The same, where each slot holds the token that ends with its byte.
+    cdef Status spell_back(self, Text text, u32 start, u32 end, ModelRun* run) noexcept nogil
 
     cdef void read_scores(self) except *
     cdef Status spell_unknown(self, Text text, u32 start, u32 end, ModelRun* run) noexcept nogil
     cdef bint relax(self, Text text, u32 size, u32* last_tokens, ModelRun* run) noexcept nogil
     cdef Status encode_group(self, Text text, Piece* pieces, size_t count, u32* ends, ModelRun* run) noexcept nogil
     cdef u32* trace(self, Text text, Cell* cells, u32 start, u32 end, u32* out) noexcept nogil
+
+
+cdef inline double rounded(double value, bint single_precision) noexcept nogil:
+    """A float64 sum of two float32 values, rounded to float32, is their float32 sum."""
+    return <float>value if single_precision else value

@@ -48,7 +48,7 @@ from cython.cimports.tokenloom.kernels.tokens import (
     token_size,
 )
 from cython.cimports.tokenloom.kernels.trie import TrieNodeRef, trie_longest
-from cython.cimports.tokenloom.kernels.unigram import REBASE_AT, TRAILER, Cell, Cells
+from cython.cimports.tokenloom.kernels.unigram import REBASE_AT, TRAILER, Cell, Cells, rounded
 from cython.cimports.tokenloom.kernels.utf8 import char_size, continues
 
 from tokenloom.definition import Unigram
@@ -99,11 +99,11 @@ class UnigramModel(Model):
                 raise DefinitionError(f"the score of id {token}, {score}, is out of range")
             if self.single_precision and kind == USER_DEFINED:
                 score = 0.1 * (token_size(table, token) - 1.0)
-            edge_scores[token] = score = _round(score, self.single_precision)
+            edge_scores[token] = score = rounded(score, self.single_precision)
             if kind == NORMAL or (kind != ABSENT and not self.single_precision):
                 lowest = min(lowest, score)
             self.largest_score = max(self.largest_score, fabs(score))
-        unknown_score: double = _round(lowest - 10, self.single_precision)
+        unknown_score: double = rounded(lowest - 10, self.single_precision)
         self.largest_score = max(self.largest_score, fabs(unknown_score))
         edge_scores[table.count] = unknown_score
         scores: p_double = edge_scores + table.count + 1
@@ -134,8 +134,16 @@ class UnigramModel(Model):
                 at += char_size(text[start + at])
                 if tokens[at - 1] == self.lattice.unknown:
                     return UNSPELLABLE
+        return self.spell_back(text, start, end, run)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def spell_back(self, text: Text, start: u32, end: u32, run: ModelRunRef) -> Status:
+        tokens: U32s = cast(U32s, run.ids.data + run.ids.size)
+        size: u32 = end - start
         count: u32 = 0
-        at = size
+        at: u32 = size
         while at:
             token: u32 = tokens[at - 1]
             count += 1
@@ -177,7 +185,7 @@ class UnigramModel(Model):
                 token: u32 = edge_token(edges[i])
                 if self.single_precision and fabs(best[at]) > REBASE_AT:
                     _rebase(best + at, min(reach - at, longest + 1))
-                score: double = _round(best[at] + self.edge_scores[token], self.single_precision)
+                score: double = rounded(best[at] + self.edge_scores[token], self.single_precision)
                 if score > best[end]:
                     best[end] = score
                     last_tokens[end - 1] = token
@@ -342,22 +350,13 @@ class UnigramModel(Model):
 
 
 @cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _round(value: double, single_precision: cython.bint) -> double:
-    """A float64 sum of two float32 values, rounded to float32, is their float32 sum."""
-    return cast(cython.float, value) if single_precision else value
-
-
-@cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
 def _rebase(best: p_double, count: u32) -> cython.void:
     offset: double = best[0]
     i: u32
     for i in range(count):
-        best[i] = _round(best[i] - offset, True)
+        best[i] = rounded(best[i] - offset, True)
 
 
 @cython.cfunc

@@ -1,0 +1,170 @@
+"""What all samplers do: cut a text into pieces, and hand back the encodings."""
+
+from typing import Any
+
+import cython
+from cython import address, cast, double, size_t, sizeof
+from cython.cimports.tokenloom.kernels.base import (
+    MAX_UNCUT_BYTES,
+    NO_MEMORY,
+    NO_TOKEN,
+    OK,
+    SEGMENT_END,
+    SEGMENT_START,
+    TEXT_START,
+    TOO_LONG,
+    UNSPELLABLE,
+    Piece,
+    Pieces,
+    Spans,
+    Status,
+    Text,
+    append,
+    u32,
+    u64,
+)
+from cython.cimports.tokenloom.kernels.encoder import LONGEST_WITH_GIL, Encoder, raise_for
+from cython.cimports.tokenloom.kernels.hashing import hash_text, mix
+from cython.cimports.tokenloom.kernels.id_lists import list_of_ids
+from cython.cimports.tokenloom.kernels.model import ModelRunRef
+from cython.cimports.tokenloom.kernels.sampling.sampler import Request, RequestRef, Row, Rows
+from cython.cimports.tokenloom.kernels.source import Source, SourceRef, read_utf8
+from cython.cimports.tokenloom.kernels.spelling import emit, reserve_tokens
+from cython.cimports.tokenloom.kernels.workspace import Workspace
+
+
+@cython.cclass
+class Sampler:
+    """`amount`, `best` and `draws` are as in Request. The caller has checked them."""
+
+    def __init__(self, encoder: Encoder) -> None:
+        self.encoder = encoder
+
+    def sample(
+        self, text: object, amount: double, best: u32, seed: u64, with_template: cython.bint
+    ) -> Any:
+        """The ids of one random encoding."""
+        return self.run(text, Request(amount, best, True, seed), with_template, False)[0]
+
+    def nbest(self, text: object, best: u32, with_template: cython.bint) -> Any:
+        """The ids of each of the best encodings."""
+        return self.run(text, Request(0, best, False, 0), with_template, False)
+
+    def paths(self, text: object, amount: double, best: u32, draws: cython.bint, seed: u64) -> Any:
+        """For each encoding its ids, their spans in the normalized bytes, and its score."""
+        return self.run(text, Request(amount, best, draws, seed), False, True)
+
+    @cython.cfunc
+    def run(
+        self, text: object, request: Request, with_template: cython.bint, with_spans: cython.bint
+    ) -> list:  # type: ignore[type-arg]
+        source = cython.declare(Source)
+        text = self.encoder.view(text, address(source))
+        work: Workspace = self.encoder.program.acquire()
+        work.model.wants_spans = with_spans
+        status: Status
+        try:
+            if source.length * (request.best + 1) <= LONGEST_WITH_GIL:
+                status = self.answer(address(source), address(request), work)
+            else:
+                with cython.nogil:
+                    status = self.answer(address(source), address(request), work)
+            if status:
+                raise_for(status, work, address(source), "")
+            rows: Rows = cast(Rows, work.results.data)
+            found: list[Any] = []
+            i: size_t
+            for i in range(work.results.size // sizeof(Row)):
+                ids = self.ids_of(rows[i], with_template, work)
+                found.append((ids, _spans_of(rows[i], work), rows[i].score) if with_spans else ids)
+            return found
+        finally:
+            work.model.wants_spans = False
+            self.encoder.program.release(work)
+
+    @cython.cfunc
+    def ids_of(self, row: Row, with_template: cython.bint, work: Workspace) -> list:  # type: ignore[type-arg]
+        encoder: Encoder = self.encoder
+        work.ids.size = 0
+        if not (
+            append(address(work.ids), encoder.opening, 4 * encoder.opening_count * with_template)
+            and append(
+                address(work.ids), work.model.ids.data + 4 * row.start, 4 * (row.end - row.start)
+            )
+            and append(
+                address(work.ids), encoder.closing, 4 * encoder.closing_count * with_template
+            )
+        ):
+            raise MemoryError
+        return list_of_ids(work.ids.data, work.ids.size // 4, 4)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def answer(self, source: SourceRef, request: RequestRef, work: Workspace) -> Status:
+        work.pipeline.out.text.size = work.pipeline.pieces.size = work.segments.size = 0
+        work.model.ids.size = work.model.spans.size = work.results.size = work.text.size = 0
+        if source.length > MAX_UNCUT_BYTES:
+            return TOO_LONG
+        status: Status = read_utf8(source, address(work.text)) if source.length else OK
+        if not status and work.text.size:
+            # With one seed for a whole epoch, texts must not all make the same choices.
+            request.state = mix(hash_text(work.text.data, work.text.size), request.state)
+            status = self.prepare(work)
+        return status or self.search(request, work)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def prepare(self, work: Workspace) -> Status:
+        """Turn `work.text` into pieces, added tokens among them."""
+        segment: Piece = Piece(0, work.text.size, NO_TOKEN)
+        status: Status = OK
+        if self.encoder.added is not None:
+            status = self.encoder.added.split(work.text.data, segment.end, address(work.segments))
+        elif not append(address(work.segments), address(segment), sizeof(Piece)):
+            return NO_MEMORY
+        i: size_t
+        for i in range(work.segments.size // sizeof(Piece)):
+            segment = cast(Pieces, work.segments.data)[i]
+            if segment.token == NO_TOKEN:
+                status = status or self.encoder.program.pipeline.prepare(
+                    work.text.data + segment.start,
+                    segment.end - segment.start,
+                    SEGMENT_START | SEGMENT_END | (0 if segment.start else TEXT_START),
+                    address(work.pipeline),
+                )
+            elif not append(address(work.pipeline.pieces), address(segment), sizeof(Piece)):
+                return NO_MEMORY
+        return status
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def search(self, request: RequestRef, work: Workspace) -> Status:
+        run: ModelRunRef = address(work.model)
+        pieces: Pieces = cast(Pieces, work.pipeline.pieces.data)
+        i: size_t
+        for i in range(work.pipeline.pieces.size // sizeof(Piece)):
+            if pieces[i].token == NO_TOKEN:
+                status: Status = self.draw(work.pipeline.out.text.data, pieces[i], request, run)
+                if status:
+                    return status
+            elif reserve_tokens(run, 1):
+                emit(run, pieces[i].token, 0, 0)
+            else:
+                return NO_MEMORY
+        row: Row = Row(0, run.ids.size // 4, 0)
+        return OK if append(address(work.results), address(row), sizeof(Row)) else NO_MEMORY
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def draw(self, text: Text, piece: Piece, request: RequestRef, run: ModelRunRef) -> Status:
+        return UNSPELLABLE
+
+
+@cython.cfunc
+def _spans_of(row: Row, work: Workspace) -> list:  # type: ignore[type-arg]
+    spans: Spans = cast(Spans, work.model.spans.data)
+    return [(spans[i].start, spans[i].end) for i in range(row.start, row.end)]
