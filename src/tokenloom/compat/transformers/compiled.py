@@ -1,0 +1,117 @@
+"""One state of a backend, as tokenloom runs it."""
+
+from array import array
+from copy import copy
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import tokenizers
+
+from tokenloom.definition import BPE, ByteFallback, ByteLevelDecoder, Definition, Unigram
+from tokenloom.errors import UnsupportedError
+from tokenloom.formats import tokenizer_json
+from tokenloom.formats.file import File, Options
+from tokenloom.tokenizer import Tokenizer
+
+STEPS = ("normalizer", "pre_tokenizer", "post_processor", "decoder")
+_MODEL_OPTIONS = (
+    "alpha",
+    "byte_fallback",
+    "continuing_subword_prefix",
+    "dropout",
+    "end_of_word_suffix",
+    "fuse_unk",
+    "ignore_merges",
+    "max_input_chars_per_word",
+    "nbest_size",
+    "unk_token",
+)
+
+
+class _Scored(msgspec.Struct):
+    vocab: list[tuple[str, float]]
+
+
+class Compiled:
+    def __init__(self, backend: Any) -> None:
+        definition = _read_definition(backend)
+        self.tokenizer = Tokenizer(definition)
+        self.encoder = self.tokenizer.engine.encoder(True)
+        self.is_bpe = isinstance(definition.model, BPE)
+        self.told_of_clean_up = False
+        # Where one byte of a run is bad, tokenizers replaces them all, and tokenloom only that.
+        self.loses_byte_runs = ByteFallback() in (definition.decoders or ())
+        single = definition.template.single
+        items: list[Any] = [slot.content for slot in single]
+        self.opening, self.closing = items[: items.index("A")], items[items.index("A") + 1 :]
+        self.untyped = not any(slot.type_id for slot in single)
+        self.most_template_tokens = max(map(backend.num_special_tokens_to_add, (False, True)))
+        self._frozen = _light_copy(backend)
+        self._model_options = options_of(backend.model)
+        self._spare: list[Any] = []
+
+    def encodings(self, inputs: Any, add_special_tokens: bool, cutting: Any, padding: Any) -> Any:
+        """What the backend gave for `inputs` in this state, whatever has become of it since."""
+        # Truncation and padding are stored on a backend, so each thread takes its own.
+        try:
+            backend = self._spare.pop()
+        except IndexError:
+            backend = _light_copy(self._frozen)
+        model = backend.model
+        for option, value in self._model_options.items():
+            if getattr(model, option) != value:
+                backend.model = model = copy(model)
+                setattr(model, option, value)
+        backend.enable_truncation(**cutting) if cutting else backend.no_truncation()
+        backend.enable_padding(**padding) if padding else backend.no_padding()
+        found = backend.encode_batch(inputs, add_special_tokens=add_special_tokens)
+        self._spare.append(backend)
+        return found
+
+
+def _read_definition(backend: Any) -> Definition:
+    for option in ("dropout", "alpha"):
+        if getattr(backend.model, option, None):
+            raise UnsupportedError(f"backend_tokenizer: a model with {option} gives random ids")
+    file = File(Path("backend_tokenizer"))
+    try:
+        file.data = backend.to_str().encode()
+    except Exception as error:  # tokenizers has no narrower type
+        raise UnsupportedError(f"backend_tokenizer: {error}") from None
+    definition = tokenizer_json.read(file, Options())
+    added = {i: token.content for i, token in backend.get_added_tokens_decoder().items()}
+    if added != {token.id: token.content for token in definition.added_tokens}:
+        raise UnsupportedError("backend_tokenizer: its added tokens have the ids of another model")
+    if isinstance(model := definition.model, Unigram):
+        # The reader rounds scores as tokenizers does on loading, but these are loaded already.
+        listed = msgspec.json.decode(file.fields["model"], type=_Scored).vocab
+        scores = array("d", [score for _, score in listed]).tobytes()
+        model = replace(model, vocabulary=replace(model.vocabulary, scores=scores))
+        definition = replace(definition, model=model)
+    if isinstance(backend.decoder, tokenizers.decoders.ByteLevel):
+        # The reader adds a step that turns CLIP's "</w>" into a space.
+        return replace(definition, decoders=(ByteLevelDecoder(),))
+    return definition
+
+
+def _light_copy(backend: Any) -> Any:
+    """A copy that shares the model, which is nearly all of the memory and of the time."""
+    twin = tokenizers.Tokenizer(backend.model)
+    # Some steps cannot be copied on their own, but all can as part of a tokenizer.
+    carrier = tokenizers.Tokenizer(tokenizers.models.WordLevel())
+    _give_steps(backend, carrier)
+    _give_steps(copy(carrier), twin)
+    added = backend.get_added_tokens_decoder()
+    twin.add_tokens([added[token_id] for token_id in sorted(added)])
+    return twin if twin.get_added_tokens_decoder() == added else copy(backend)
+
+
+def _give_steps(giver: Any, taker: Any) -> None:
+    for step in STEPS:
+        setattr(taker, step, getattr(giver, step))
+
+
+def options_of(model: Any) -> dict[str, Any]:
+    return {option: getattr(model, option) for option in _MODEL_OPTIONS if hasattr(model, option)}

@@ -1,0 +1,305 @@
+"""The methods that take the place of transformers' own."""
+
+import sys
+from functools import wraps
+from typing import Any
+
+import numpy as np
+from transformers import TokenizersBackend
+from transformers.tokenization_utils_base import PaddingStrategy, TruncationStrategy
+
+from tokenloom.compat.transformers.calls import ARRAY_KINDS, Call, are_texts, read_texts
+from tokenloom.compat.transformers.compiled import Compiled
+from tokenloom.compat.transformers.results import Encodings, as_tensors, batch_encoding
+from tokenloom.compat.transformers.watching import watch_of
+from tokenloom.errors import TokenloomError
+
+Stock: Any = TokenizersBackend
+
+_UNCUT, _UNPADDED = TruncationStrategy.DO_NOT_TRUNCATE, PaddingStrategy.DO_NOT_PAD
+_SHORT_CUT_OPTIONS = frozenset(["add_special_tokens", "max_length", "return_tensors", "truncation"])
+_CLEAN_UP = "clean_up_tokenization_spaces"
+
+
+class Accelerated(Stock):  # type: ignore[misc]
+    """Encoding ends in `_encode_plus`, and decoding in `_decode`.
+
+    On the way there transformers spends more on its arguments than tokenloom does on a sentence,
+    so the public methods take a short cut for the plainest calls.
+    """
+
+    _stock_layout = _stock_encoding = _stock_decoding = False
+
+    @wraps(Stock.__call__)
+    def __call__(self, text: Any = None, *args: Any, **options: Any) -> Any:
+        compiled = None if args else _ready(self._tokenizer)
+        ids = compiled and compiled.untyped and _short_cut(self, compiled, text, options)
+        if not compiled or not ids:
+            return Stock.__call__(self, text, *args, **options)
+        names, data = self.model_input_names, {"input_ids": ids}
+        if "token_type_ids" in names:
+            data["token_type_ids"] = [0] * len(ids)
+        if "attention_mask" in names:
+            data["attention_mask"] = [1] * len(ids)
+        add_special_tokens = True
+        if options:
+            add_special_tokens = options.get("add_special_tokens", True)
+            if tensors := options.get("return_tensors"):
+                data = as_tensors({k: np.array([v], np.int64) for k, v in data.items()}, tensors)
+        encodings = Encodings(compiled, ([text], add_special_tokens, None, None), 1)
+        return batch_encoding(data, encodings, 1)
+
+    @wraps(Stock.encode)
+    def encode(self, text: Any, *args: Any, **options: Any) -> Any:
+        compiled = None if args else _ready(self._tokenizer)
+        ids = compiled and _short_cut(self, compiled, text, options)
+        if not ids:
+            return Stock.encode(self, text, *args, **options)
+        if options and (tensors := options.get("return_tensors")):
+            return as_tensors({"ids": np.array([ids], np.int64)}, tensors)["ids"]
+        return ids
+
+    @wraps(Stock.tokenize)
+    def tokenize(
+        self, text: Any, pair: Any = None, add_special_tokens: Any = False, **options: Any
+    ) -> Any:
+        plain = self._stock_encoding and not self.split_special_tokens and not options
+        if (
+            plain
+            and pair is None
+            and type(add_special_tokens) is bool
+            and are_texts([text])
+            and (compiled := _find(self._tokenizer, len(text)))
+        ):
+            try:
+                pieces = compiled.tokenizer.analyze(
+                    text, add_special_tokens=add_special_tokens, parse_special_tokens=True
+                ).pieces
+            except TokenloomError:
+                pass
+            else:
+                self._eventual_warn_about_too_long_sequence(pieces, None, True)
+                return pieces
+        return Stock.tokenize(self, text, pair, add_special_tokens, **options)
+
+    @wraps(Stock._encode_plus)
+    def _encode_plus(self, text: Any, text_pair: Any = None, *args: Any, **options: Any) -> Any:
+        result = None
+        if self._stock_layout and not args and not options.get("is_split_into_words"):
+            try:  # noqa: SIM105, as `suppress` takes as long as encoding a sentence
+                result = _encode(self, text, text_pair, **options)
+            except TokenloomError:
+                pass
+        if result is None:
+            return Stock._encode_plus(self, text, text_pair, *args, **options)
+        return result
+
+    @wraps(Stock.decode)
+    def decode(self, token_ids: Any, skip_special_tokens: Any = False, **options: Any) -> Any:
+        if self._stock_decoding:
+            text = _decode(self, token_ids, skip_special_tokens, options)
+            if text is not None:
+                return text
+        return Stock.decode(self, token_ids, skip_special_tokens, **options)
+
+    @wraps(Stock.batch_decode)
+    def batch_decode(
+        self,
+        sequences: Any,
+        skip_special_tokens: Any = False,
+        clean_up_tokenization_spaces: Any = None,
+        **options: Any,
+    ) -> Any:
+        options[_CLEAN_UP] = clean_up_tokenization_spaces
+        if self._stock_decoding and (rows := _rows(sequences)) is not None:
+            return [self.decode(row, skip_special_tokens, **options) for row in rows]
+        return Stock.batch_decode(self, sequences, skip_special_tokens, **options)
+
+    @wraps(Stock._decode)
+    def _decode(
+        self,
+        token_ids: Any,
+        skip_special_tokens: Any = False,
+        clean_up_tokenization_spaces: Any = None,
+        **options: Any,
+    ) -> Any:
+        options[_CLEAN_UP] = clean_up_tokenization_spaces
+        # With stock decoding, `decode` has tried already.
+        text = (
+            None if self._stock_decoding else _decode(self, token_ids, skip_special_tokens, options)
+        )
+        if text is None:
+            return Stock._decode(self, token_ids, skip_special_tokens, **options)
+        return text
+
+
+def _ready(backend: Any) -> Compiled | None:
+    try:
+        compiled: Compiled | None = backend._tokenloom.current
+    except AttributeError:
+        return None
+    return compiled
+
+
+def _find(backend: Any, characters: int) -> Compiled | None:
+    return _ready(backend) or watch_of(backend).find(backend, characters)
+
+
+def _short_cut(tokenizer: Any, compiled: Compiled, text: Any, options: dict[str, Any]) -> Any:
+    """The ids of one text that needs no cutting and no warning, or else None."""
+    if type(text) is not str or not tokenizer._stock_encoding or tokenizer.split_special_tokens:
+        return None
+    add_special_tokens, most, limit = True, tokenizer.model_max_length, sys.maxsize
+    if options:
+        add_special_tokens = options.get("add_special_tokens", True)
+        tensors = options.get("return_tensors")
+        if (
+            not options.keys() <= _SHORT_CUT_OPTIONS
+            or type(add_special_tokens) is not bool
+            or not (tensors is None or tensors in ARRAY_KINDS)
+        ):
+            return None
+        if "truncation" in options or "max_length" in options:
+            most = options.get("max_length", most)
+            if options.get("truncation", True) is not True or type(most) is not int:
+                return None
+            # A text that may need cutting is not encoded twice.
+            if not max(len(text) // 4, compiled.most_template_tokens) < most < limit:
+                return None
+    if not text.isascii() and not are_texts([text]):
+        return None
+    try:
+        ids = compiled.encoder.to_list(text, add_special_tokens)
+    except TokenloomError:
+        return None
+    if len(ids) > most:
+        if "truncation" in options or "max_length" in options:
+            return None
+        tokenizer._eventual_warn_about_too_long_sequence(ids, None, True)
+    return ids
+
+
+def _encode(
+    tokenizer: Any,
+    text: Any,
+    text_pair: Any,
+    *,
+    add_special_tokens: Any = True,
+    padding_strategy: Any = _UNPADDED,
+    truncation_strategy: Any = _UNCUT,
+    max_length: Any = None,
+    stride: Any = 0,
+    is_split_into_words: Any = False,
+    pad_to_multiple_of: Any = None,
+    padding_side: Any = None,
+    return_tensors: Any = None,
+    return_token_type_ids: Any = None,
+    return_attention_mask: Any = None,
+    return_overflowing_tokens: Any = False,
+    return_special_tokens_mask: Any = False,
+    return_offsets_mapping: Any = False,
+    return_length: Any = False,
+    verbose: Any = True,
+    split_special_tokens: Any = None,
+    sanitize_control_tokens: Any = False,
+    **unknown: Any,
+) -> Any:
+    """The result of `_encode_plus`, or None to hand the call back."""
+    if split_special_tokens is None:
+        split_special_tokens = tokenizer.split_special_tokens
+    if unknown or sanitize_control_tokens or split_special_tokens is not False:
+        return None
+    if type(add_special_tokens) is not bool or not (found := read_texts(text, text_pair)):
+        return None
+    texts, pairs = found
+    backend = tokenizer._tokenizer
+    if not (compiled := _ready(backend) or _find(backend, sum(map(len, texts + (pairs or []))))):
+        return None
+    cutting = padding = None
+    if truncation_strategy != _UNCUT:
+        cutting = {
+            "max_length": max_length,
+            "stride": stride,
+            "strategy": truncation_strategy.value,
+            "direction": tokenizer.truncation_side,
+        }
+    if padding_strategy != _UNPADDED:
+        padding = {
+            "length": max_length if padding_strategy == PaddingStrategy.MAX_LENGTH else None,
+            "direction": tokenizer.padding_side if padding_side is None else padding_side,
+            "pad_id": tokenizer.pad_token_id,
+            "pad_token": tokenizer.pad_token,
+            "pad_type_id": tokenizer.pad_token_type_id,
+            "pad_to_multiple_of": pad_to_multiple_of,
+        }
+    usual = tokenizer.model_input_names
+    asked = {
+        "input_ids": True,
+        "token_type_ids": return_token_type_ids,
+        "attention_mask": return_attention_mask,
+        "special_tokens_mask": bool(return_special_tokens_mask),
+        "offset_mapping": bool(return_offsets_mapping),
+    }
+    names = [name for name, wanted in asked.items() if wanted or (wanted is None and name in usual)]
+    overflow = bool(return_overflowing_tokens)
+    call = Call(compiled, texts, pairs, add_special_tokens, cutting, padding, overflow, names)
+    result = call.run(return_tensors, return_length)
+    if result is None:
+        return None
+    data = result.data
+    if max_length is None and (row := _first_longer(data["input_ids"], tokenizer.model_max_length)):
+        tokenizer._eventual_warn_about_too_long_sequence(row[0], None, verbose)
+    if isinstance(text, str) and return_tensors is None and not overflow:
+        data.update({name: data[name][0] for name in names})
+    return result
+
+
+def _first_longer(rows: Any, most: int) -> list[Any]:
+    if type(rows) is not list and rows.ndim == 2:
+        return [rows[0]] if rows.shape[1] > most else []
+    return [row for row in rows if len(row) > most][:1]
+
+
+def _decode(tokenizer: Any, ids: Any, skip: Any, options: dict[str, Any]) -> Any:
+    """The text of one row of ids, or None to hand the call back."""
+    kind = type(ids)
+    if kind is int:
+        ids = [ids]
+    elif kind is not list and kind is not tuple and (kind is not np.ndarray or ids.ndim != 1):
+        if not _is_array(ids) or ids.ndim > 1:
+            return None
+        ids = ids.tolist() if ids.ndim else [ids.item()]
+    if type(skip) is not bool or (options and len(options) > (_CLEAN_UP in options)):
+        return None
+    backend = tokenizer._tokenizer
+    if not (compiled := _ready(backend) or _find(backend, len(ids))):
+        return None
+    try:
+        text = compiled.tokenizer.decode(ids, skip_special_tokens=skip)
+    except TokenloomError:
+        return None
+    if compiled.loses_byte_runs and "\ufffd" in text:
+        return None
+    clean_up = options.get(_CLEAN_UP) if options else None
+    if not (tokenizer.clean_up_tokenization_spaces if clean_up is None else clean_up):
+        return text
+    forced = tokenizer.clean_up_tokenization_spaces_for_bpe_even_though_it_will_corrupt_output
+    if forced or not compiled.is_bpe:
+        return tokenizer.clean_up_tokenization(text)
+    # transformers skips the clean-up for BPE, and says so the first time.
+    told, compiled.told_of_clean_up = compiled.told_of_clean_up, True
+    return text if told else None
+
+
+def _is_array(value: Any) -> bool:
+    torch = sys.modules.get("torch")
+    return isinstance(value, np.ndarray | np.integer) or bool(torch and torch.is_tensor(value))
+
+
+def _rows(sequences: Any) -> Any:
+    """The rows of a batch, or None if it may be something else."""
+    if type(sequences) is list:
+        return sequences if all(type(row) is list for row in sequences) else None
+    if _is_array(sequences) and sequences.ndim == 2:
+        return sequences if type(sequences) is np.ndarray else sequences.tolist()
+    return None

@@ -1,0 +1,72 @@
+"""Tokenizers of transformers, and a way to compare an accelerated one with an untouched one."""
+
+import copy
+import functools
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from transformers import AutoTokenizer, BatchEncoding
+
+import tokenloom
+from support.files import hub_file, vocab_file
+
+MODELS = {
+    "gpt2": "openai-community/gpt2",
+    "bert": "google-bert/bert-base-uncased",
+    "roberta": "FacebookAI/roberta-base",
+    "xlm-r": "FacebookAI/xlm-roberta-base",
+    "t5": "google-t5/t5-small",
+    "llama2": None,
+    "smollm2": "HuggingFaceTB/SmolLM2-135M-Instruct",
+}
+ENCODING_FIELDS = ("ids", "tokens", "offsets", "word_ids", "sequence_ids", "attention_mask")
+
+
+def load(name):
+    if repo := MODELS[name]:
+        hub_file(repo, "config.json")
+        return AutoTokenizer.from_pretrained(hub_file(repo).parent if _whole(repo) else repo)
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "tokenizer.json").symlink_to(vocab_file("llama2.json"))
+        Path(folder, "tokenizer_config.json").write_text('{"tokenizer_class": "LlamaTokenizer"}')
+        return AutoTokenizer.from_pretrained(folder)
+
+
+def _whole(repo):
+    return hub_file(repo, "tokenizer_config.json").parent == hub_file(repo).parent
+
+
+@functools.cache
+def twins(name):
+    """An untouched tokenizer and an accelerated one. They share a backend: change neither."""
+    stock = load(name)
+    stock.pad_token = stock.pad_token or stock.eos_token
+    return stock, tokenloom.accelerate(copy.copy(stock))
+
+
+def plain(value):
+    """A result as data that `==` compares in full, types and order included."""
+    if isinstance(value, BatchEncoding):
+        encodings = value.encodings and [
+            [getattr(row, field) for field in ENCODING_FIELDS] for row in value.encodings
+        ]
+        return plain(list(value.items())), value.n_sequences, encodings
+    if isinstance(value, np.ndarray) or hasattr(value, "numpy"):
+        return type(value), value.dtype, value.shape, plain(value.tolist())
+    if type(value) in (list, tuple) and set(map(type, value)) - {int, str}:
+        return type(value)(map(plain, value))
+    return value
+
+
+def outcome(operation, tokenizer):
+    try:
+        return plain(operation(tokenizer))
+    except BaseException as error:  # a panic of tokenizers is no Exception
+        if isinstance(error, KeyboardInterrupt):
+            raise
+        return "raises", type(error).__name__, str(error)
+
+
+def ran_on_tokenloom(result):
+    return type(result.encodings).__module__.startswith("tokenloom")
