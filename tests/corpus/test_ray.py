@@ -11,7 +11,7 @@ from pyarrow import parquet, table
 from support.commands import run
 from support.corpora import contents, written
 
-from tokenloom import FormatError
+from tokenloom import ArgumentError, FormatError
 from tokenloom.corpus import write_corpus
 
 SETTINGS = {
@@ -92,3 +92,11 @@ def test_a_bad_row_on_a_worker_then_the_command_resumes(cluster, tok, source, tm
     assert run(*command, "--out", out, "--ray", cluster.address).status == 0
     assert run(*command, "--out", tmp_path / "here").status == 0
     assert contents(out) == contents(tmp_path / "here")
+
+
+def test_a_job_never_starts_a_cluster(cluster, tok, source, out, monkeypatch):
+    monkeypatch.setattr("ray.init", None)
+    monkeypatch.setenv("RAY_ADDRESS", "local")
+    for address in (True, "local"):
+        with pytest.raises(ArgumentError, match="starts no cluster"):
+            write_corpus(tok, source, out, ray=address)

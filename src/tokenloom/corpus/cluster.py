@@ -1,5 +1,7 @@
 """Runs a job's units as Ray tasks. Scheduling, and retries after a lost worker, are Ray's."""
 
+import logging
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -49,10 +51,12 @@ def _connected(address: str) -> Iterator[None]:
         return
     # Joining only: a cluster that Ray starts asks the clouds' metadata addresses where it is,
     # even with usage statistics off, and one machine is better served by threads.
+    if address == "auto":
+        address = os.getenv("RAY_ADDRESS") or address
     if address == "local":
         raise ArgumentError("a job starts no cluster: run `ray start --head`, or leave out --ray")
     try:
-        ray.init(address, logging_level="error")
+        ray.init(address, logging_level=logging.ERROR)
     except (ConnectionError, RuntimeError, ValueError) as error:
         raise ArgumentError(f"cannot join a Ray cluster (is one running?): {error}") from None
     try:

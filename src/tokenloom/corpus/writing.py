@@ -23,6 +23,7 @@ from tokenloom.definition import Slot
 from tokenloom.errors import ArgumentError, ArgumentTypeError
 from tokenloom.formats.loom import fingerprint
 from tokenloom.texts import BadRow
+from tokenloom.texts.remote import InputFile
 from tokenloom.tokenizer import Tokenizer
 
 # One thread reads and writes for a unit, and cannot feed many more than this.
@@ -63,13 +64,7 @@ def write_corpus(
     flags = bool(add_special_tokens), bool(skip_bad_rows)
     options = Options(format, dtype, shard_tokens, field, bool(whole_files), eos_id, *flags)
     folder = Folder(Path(out))
-    left_out: list[str] = []
-    names = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
-    files = list_inputs(map(os.fspath, names), folder.path, options, left_out.append)
-    if left_out:
-        more = f" and {len(left_out) - 3:,} more" * (len(left_out) > 3)
-        message = f"not read: {', '.join(left_out[:3])}{more}. Name such files to include them"
-        warnings.warn(message, LeftOutWarning, stacklevel=2)
+    files = _input_files(inputs, folder, options)
     units = plan_units(files, options)
     started = Manifest(
         tokenizer=fingerprint(tok.definition),
@@ -93,6 +88,8 @@ def write_corpus(
 def _check(tok: Tokenizer, out: Name, format: str, shard_tokens: int, threads: int | None) -> None:
     if not isinstance(tok, Tokenizer):
         raise ArgumentTypeError(f"expected a Tokenizer, not {type(tok).__name__}")
+    if not os.fspath(out):
+        raise ArgumentError("the output folder's name is empty")
     if "://" in os.fspath(out):
         raise ArgumentError(
             "the output must be a folder, not a URL: mount the store, or copy later"
@@ -104,6 +101,19 @@ def _check(tok: Tokenizer, out: Name, format: str, shard_tokens: int, threads: i
         raise ArgumentError(f"a shard holds 1 to {most:,} tokens, not {shard_tokens!r}")
     if threads is not None and threads < 1:
         raise ArgumentError(f"threads must be 1 or more, not {threads}")
+
+
+def _input_files(
+    inputs: Name | Iterable[Name], folder: Folder, options: Options
+) -> list[InputFile]:
+    names = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
+    left_out: list[str] = []
+    files = list_inputs([os.fspath(name) for name in names], folder.path, options, left_out.append)
+    if left_out:
+        more = f" and {len(left_out) - 3:,} more" * (len(left_out) > 3)
+        message = f"not read: {', '.join(left_out[:3])}{more}. Name such files to include them"
+        warnings.warn(message, LeftOutWarning, stacklevel=3)
+    return files
 
 
 def _eos_id(tok: Tokenizer, eos: bool | int | str) -> int | None:

@@ -21,7 +21,7 @@ _CHAIN = re.compile(r"::(?![0-9a-f:]*\])")  # but not inside an IPv6 address
 # A password, and the query that signs a link.
 _SECRETS = re.compile(r"(?<=://)[^/@:]*:[^/]*@|\?[^/]*=.*")
 # What the stores call the things that change when a file does.
-_VERSION_KEYS = ("ETag", "etag", "generation", "blob_id", "CRC", "mtime", "created", "LastModified")
+_STAMP_KEYS = ("ETag", "etag", "generation", "blob_id", "CRC", "mtime", "created", "Last-Modified")
 
 
 class InputFile(NamedTuple):
@@ -122,7 +122,7 @@ def _describe(location: str) -> InputFile:
         name = "::".join(_public(url) for url in _CHAIN.split(location)[::-1])
         if info["size"] is None:
             raise FormatError(f"{name}: the server gives no size: download the file")
-        stamp = " ".join(str(info[key]) for key in _VERSION_KEYS if key in info)
+        stamp = " ".join(str(info[key]) for key in _STAMP_KEYS if key in info)
         return InputFile(name, location, info["size"], stamp)
     name = _public(os.path.normpath(location))
     with reading(name):
