@@ -5,6 +5,7 @@ with the C files of Linux 6.1, and shuffled. Ten gigabytes, for memory only, are
 """
 
 import json
+import os
 import random
 import shutil
 import struct
@@ -77,6 +78,7 @@ def write_megatron(batches: Iterable[tuple], end_id: int, out: Path) -> None:
             for first in range(0, len(ends), 64):
                 start, own = ends[first - 1] if first else 0, ends[first : first + 64]
                 file.write(np.insert(ids[start : own[-1]].astype(dtype), own - start, end_id))
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)  # as tokenloom does
             all_lengths.append(np.asarray(lengths, np.int64) + 1)
     lengths = np.concatenate(all_lengths)
     header = struct.pack("<9sQBQQ", b"MMIDIDX", 1, code, len(lengths), len(lengths) + 1)

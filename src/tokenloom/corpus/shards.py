@@ -3,6 +3,7 @@
 Every format gets Megatron's index, since nanoGPT and llm.c have none of their own.
 """
 
+import os
 import struct
 from pathlib import Path
 from typing import Any, Literal
@@ -17,6 +18,7 @@ from tokenloom.errors import LimitError
 INDEX_HEADER = struct.Struct("<9sQBQQ")
 MAX_INT32 = (1 << 31) - 1
 _INDEX_STEP = 1 << 18
+_RELEASE_BYTES = 8 << 20
 
 
 def id_type(format: Format, vocab_size: int) -> Literal["uint16", "int32", "uint32"]:
@@ -44,7 +46,7 @@ class ShardWriter:
 
     def __init__(self, options: Options, drafts: tuple[Path, Path]) -> None:
         self.options, self.drafts = options, drafts
-        self.documents = self.tokens = 0
+        self.documents = self.tokens = self._released = 0
         self.inputs: list[Span] = []
         self._checksum = xxh3_128()
         self._bin, self._index = (draft.open("w+b") for draft in drafts)
@@ -60,6 +62,7 @@ class ShardWriter:
         self._index.write(lengths.astype(np.int32).data)
         self.documents += len(lengths)
         self.tokens += len(ids)
+        self._release_pages()
         if self.inputs and self.inputs[-1].file == span.file and span.skip:
             self.inputs[-1].documents += span.documents
         else:
@@ -89,6 +92,16 @@ class ShardWriter:
     @property
     def _width(self) -> int:
         return np.dtype(self.options.dtype).itemsize
+
+    def _release_pages(self) -> None:
+        """Send ids on to the disk, so that the system reuses their memory for the next ones.
+
+        Writing to fresh pages takes three times as long on a virtual machine.
+        """
+        size = self.tokens * self._width
+        if size - self._released >= _RELEASE_BYTES and hasattr(os, "posix_fadvise"):
+            os.posix_fadvise(self._bin.fileno(), 0, size, os.POSIX_FADV_DONTNEED)
+            self._released = size
 
     def _write_pointers(self) -> None:
         offset = self._header_size
