@@ -55,7 +55,7 @@ def run_fresh(method: Callable[[Trial], Any], trials: Sequence[Trial]) -> list[A
 
 
 def last_words(child: subprocess.CompletedProcess[bytes]) -> str:
-    if child.returncode == -signal.SIGALRM:
+    if child.returncode == -signal.SIGPROF:
         return "timed out"
     if child.returncode < 0:
         return signal.Signals(-child.returncode).name

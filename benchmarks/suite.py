@@ -80,7 +80,7 @@ class Suite:
     """If set, all peers first run on this much, and only the fast ones in full."""
     most_trials = 1_000
     timeout = 600
-    """Seconds that the timed part may take."""
+    """Seconds of CPU time that the timed part may take."""
 
     def peers(self, row: str) -> list[str]:
         """By default, every library with each format of the vocabulary that it reads."""
@@ -123,12 +123,12 @@ class Suite:
         gc.disable()
         Path("/proc/self/clear_refs").write_text("5")  # resets the peak
         before = memory_megabytes("VmRSS")
-        signal.alarm(self.timeout)  # ends the process, even inside native code
+        signal.setitimer(signal.ITIMER_PROF, self.timeout)  # ends the process, even in native code
         cpu_start, start = time.process_time(), time.perf_counter()
         yield result
         result.seconds = time.perf_counter() - start
         result.cpu_seconds = time.process_time() - cpu_start
-        signal.alarm(0)
+        signal.setitimer(signal.ITIMER_PROF, 0)
         result.peak_megabytes = memory_megabytes("VmHWM") - before
         gc.enable()
 

@@ -12,6 +12,7 @@ from support.samples import parts
 # Each kind's generator, and its share of the examples.
 KINDS = {
     "json-bpe": (partial(samples.tokenizer_json, model_type="BPE"), 4),
+    "json-edges": (partial(samples.tokenizer_json, model_type="BPE", edges=True), 3),
     "json-unigram": (partial(samples.tokenizer_json, model_type="Unigram"), 2),
     "json-wordpiece": (partial(samples.tokenizer_json, model_type="WordPiece"), 1),
     "json-wordlevel": (partial(samples.tokenizer_json, model_type="WordLevel"), 1),

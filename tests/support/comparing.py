@@ -66,9 +66,10 @@ def assert_same_ids(tokenizer, origin, texts, **options):
         for text, row in zip(backwards, rows, strict=True):
             if row != expected[text]:
                 report_ids(tokenizer, origin, text, **options)
-    assert [tokenizer.count(text, **options) for text in expected] == list(
-        map(len, expected.values())
-    )
+    for text, ids in expected.items():
+        # With a limit, counting goes through the text in parts.
+        for limit in None, len(ids):
+            assert tokenizer.count(text, limit=limit, **options) == len(ids), ascii(text[:300])
     return expected
 
 

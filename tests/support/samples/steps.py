@@ -89,6 +89,32 @@ def pre_tokenizer(random, atoms):
     return sequence(random, "pretokenizers", steps, [0, 1, 1, 1, 2, 3])
 
 
+def edge_sensitive(random):
+    """Steps that treat the ends of a segment apart, and still leave many cuts, as real files do."""
+    normalizers = [
+        {"type": "Strip", **flags(random, "strip_left strip_right", 0.7)},
+        {"type": "Prepend", "prepend": random.choice("▁ a")},
+        {"type": "Replace", "pattern": {"String": " "}, "content": "▁"},
+        {"type": "Replace", "pattern": {"Regex": random.choice([" {2,}", r"\s+"])}, "content": " "},
+        {"type": "Lowercase"},
+    ]
+    pattern = {"Regex": random.choice([*parts.published_patterns(), r"\S+$|\S|\s+", r"\s+\z|\s"])}
+    splitters = [
+        {"type": "Metaspace", **metaspace(random)},
+        {"type": "ByteLevel", **byte_level(random)},
+        {"type": "Split", "pattern": pattern, "behavior": "Isolated", "invert": False},
+        {"type": "Punctuation", "behavior": "Isolated"},
+        {"type": "WhitespaceSplit"},
+    ]
+    return (
+        {"type": "Sequence", "normalizers": random.sample(normalizers, random.randrange(3))},
+        {
+            "type": "Sequence",
+            "pretokenizers": random.sample(splitters, random.choice([0, 1, 1, 2])),
+        },
+    )
+
+
 def post_processor(random):
     ends = {"cls": ["<unk>", 0], "sep": ["<unk>", 0]}
     marker, text = (
@@ -123,9 +149,9 @@ def decoder(random, atoms):
     return sequence(random, "decoders", steps, [0, 1, 1, 2, 3])
 
 
-def added_tokens(random, atoms):
+def added_tokens(random, atoms, counts):
     contents = [parts.text(random, atoms, length) for length in (1, 2, 2, 3)]
-    chosen = random.sample([*contents, "<m>", "<m>a", "  ", "[X]"], random.choice([0, 0, 1, 2, 4]))
+    chosen = random.sample([*contents, "<m>", "<m>a", "  ", "[X]"], random.choice(counts))
     return [
         {"id": 0, "content": content}
         | flags(random, "special normalized")

@@ -12,12 +12,19 @@ from support.samples import parts, steps
 BYTE_TOKENS = [f"<0x{byte:02X}>" for byte in range(256)]
 
 
-def tokenizer_json(random, model_type):
-    atoms = parts.alphabet(random)
+def tokenizer_json(random, model_type, *, edges=False):
+    """With `edges`, added tokens meet spaces and steps that see where a segment starts and ends."""
+    if edges:
+        atoms = [*"ab  ", *random.sample([*".1\n\tA中▁\u3000"], 2)]
+        normalizer, pre_tokenizer = steps.edge_sensitive(random)
+    else:
+        atoms = parts.alphabet(random)
+        normalizer = steps.normalizer(random, atoms)
+        pre_tokenizer = steps.pre_tokenizer(random, atoms)
     file = {
         "version": "1.0",
-        "normalizer": steps.normalizer(random, atoms),
-        "pre_tokenizer": steps.pre_tokenizer(random, atoms),
+        "normalizer": normalizer,
+        "pre_tokenizer": pre_tokenizer,
         "model": {"type": "BPE", "vocab": {}, "merges": []},
     }
     library = TokenizersOrigin(json.dumps(file)).library
@@ -32,9 +39,11 @@ def tokenizer_json(random, model_type):
     else:
         symbols = parts.some(random, symbols, random.choice([1, 1, 0.8]))
 
+    model = MODELS[model_type](random, words, symbols)
+    added = steps.added_tokens(random, atoms, [1, 1, 2] if edges else [0, 0, 1, 2, 4])
     file |= {
-        "model": {"type": model_type, **MODELS[model_type](random, words, symbols)},
-        "added_tokens": well_defined(steps.added_tokens(random, atoms), library),
+        "model": {"type": model_type, **model},
+        "added_tokens": well_defined(added, library),
         "post_processor": steps.post_processor(random),
         "decoder": steps.decoder(random, atoms),
     }
