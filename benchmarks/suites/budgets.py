@@ -69,6 +69,7 @@ class Chunk(Limit):
     title = f"chunk to {BUDGET} tokens, texts of {LONG_TEXT_CHARS:,} characters"
     target = 5.0
     rows = ("gpt2", "cl100k", "bert", "xlm-r")
+    megabytes = 16
 
     def peers(self, row: str) -> list[str]:
         usual = ["tiktoken:tiktoken"] if row in ("gpt2", "cl100k") else ["tokenizers-0.23:json"]

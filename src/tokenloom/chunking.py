@@ -5,15 +5,19 @@ import unicodedata
 from collections.abc import Iterator
 from operator import index
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
+from tokenloom.definition import BPE, Metaspace, PrefixSpace
+from tokenloom.engine.assembly import Engine
 from tokenloom.errors import ArgumentError, ArgumentTypeError
-from tokenloom.kernels.budget import Meter
-from tokenloom.kernels.encoder import Encoder
+from tokenloom.kernels.budget import Meter, character_counts
 from tokenloom.kernels.places import last_break
 
 _WORD_START = re.compile(r"(?<=\s)\S")
 _JOINER = "\u200d"
 _LONGEST_CLUSTER = 32
+_STRIDE = 1 << 14
+_LENGTHS: WeakKeyDictionary[Engine, bytes] = WeakKeyDictionary()
 _new_tuple = tuple.__new__  # skips the Python frame of a named tuple's own constructor
 
 
@@ -29,8 +33,9 @@ class Chunk(NamedTuple):
 class Budget:
     """So many tokens of one encoder, less those that its template takes."""
 
-    def __init__(self, encoder: Encoder, max_tokens: int, with_template: bool) -> None:
-        self.encoder = encoder
+    def __init__(self, engine: Engine, max_tokens: int, with_template: bool) -> None:
+        self.engine = engine
+        self.encoder = encoder = engine.encoder(False)
         self.max_tokens = min(index(max_tokens), 1 << 48)
         self.fixed = (encoder.opening_count + encoder.closing_count) * with_template
         self.room = self.max_tokens - self.fixed
@@ -40,14 +45,33 @@ class Budget:
                 + ", or pass add_special_tokens=False" * bool(self.fixed)
             )
 
-    def meter(self, text: str) -> Meter:
+    def meter(self, text: str, stride: int) -> Meter:
         if not isinstance(text, str):
             raise ArgumentTypeError(f"the text must be a str, not {type(text).__name__}")
-        return Meter(self.encoder, str.__str__(text), min(max(self.room // 2, 32), 512))
+        if (lengths := _LENGTHS.get(self.engine)) is None:
+            lengths = _LENGTHS[self.engine] = _token_lengths(self.engine)
+        return Meter(self.encoder, str.__str__(text), self.room, lengths, stride)
+
+
+def _token_lengths(engine: Engine) -> bytes:
+    """The characters in each token, or nothing if tokens can spell more than the text has."""
+    definition, model = engine.definition, engine.definition.model
+    rewrites = definition.normalizers or definition.cleanup
+    adds = any(isinstance(step, Metaspace | PrefixSpace) for step in definition.splitters)
+    if rewrites or adds or not (isinstance(model, BPE) and model.byte_level):
+        return b""
+    if model.prefix or model.suffix or model.byte_fallback:
+        return b""
+    lengths = character_counts(engine.tokens).ljust(engine.id_count, b"\0")
+    for token in definition.added_tokens:
+        lengths[token.id] = min(len(token.content), lengths[token.id] or 255)
+    if model.unknown_id is not None:
+        lengths[model.unknown_id] = 0
+    return bytes(lengths)
 
 
 def truncate(budget: Budget, text: str) -> str:
-    meter = budget.meter(text)
+    meter = budget.meter(text, min(2 * budget.room + 256, _STRIDE))
     end, step = meter.reach(0, budget.room, False), 1
     while meter.count(0, end := _character_end(text, 0, end)) > budget.room:
         end, step = max(end - step, 0), 2 * step
@@ -55,7 +79,7 @@ def truncate(budget: Budget, text: str) -> str:
 
 
 def chunks(budget: Budget, text: str, overlap: int) -> Iterator[Chunk]:
-    meter, room = budget.meter(text), budget.room
+    meter, room = budget.meter(text, _STRIDE), budget.room
     text = str.__str__(text)
     if not 0 <= overlap < budget.room:
         raise ArgumentError(
@@ -71,7 +95,7 @@ def chunks(budget: Budget, text: str, overlap: int) -> Iterator[Chunk]:
         found = found or _end(meter, text, start := done, done, room)
         if found is None:
             raise ArgumentError(
-                f"the character at {done} does not fit in {budget.max_tokens} tokens. Raise max_tokens"
+                f"the character at {done} needs over {budget.max_tokens} tokens. Raise max_tokens"
             )
         done, count = found
         yield _new_tuple(Chunk, (text[start:done], start, done, count + budget.fixed))

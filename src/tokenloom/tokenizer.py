@@ -174,7 +174,7 @@ class Tokenizer(Core):
 
     def truncate(self, text: str, max_tokens: int, *, add_special_tokens: bool = True) -> str:
         """A start of `text`, as long as will go, for which `count` is at most `max_tokens`."""
-        return truncate(Budget(self.engine.encoder(False), max_tokens, add_special_tokens), text)
+        return truncate(Budget(self.engine, max_tokens, add_special_tokens), text)
 
     def chunk(
         self, text: str, max_tokens: int, *, overlap: int = 0, add_special_tokens: bool = True
@@ -184,7 +184,7 @@ class Tokenizer(Core):
         A slice ends at a paragraph if it can, else at a sentence, a line or a word. It starts
         with up to `overlap` tokens of the slice before it.
         """
-        budget = Budget(self.engine.encoder(False), max_tokens, add_special_tokens)
+        budget = Budget(self.engine, max_tokens, add_special_tokens)
         return list(chunks(budget, text, overlap))
 
     def encode_chat(

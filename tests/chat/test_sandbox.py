@@ -69,7 +69,7 @@ def test_sizes_are_limited(render, source):
     [
         "{% for _ in range(99999) %}{% for _ in range(99999) %}{% endfor %}{% endfor %}",
         "{% for _ in range(99999) if range(999) | list is none %}{% endfor %}",
-        "{% macro f(n) %}{% if n %}{{ f(n - 1) }}{{ f(n - 1) }}{% endif %}{% endmacro %}{{ f(50) }}",
+        "{% macro f(n) %}{% if n %}{{ f(n - 1) ~ f(n - 1) }}{% endif %}{% endmacro %}{{ f(50) }}",
     ],
 )
 def test_time_is_limited(tok, monkeypatch, source):

@@ -1,5 +1,6 @@
 import itertools
 import json
+from dataclasses import replace
 from random import Random
 
 import pytest
@@ -10,6 +11,7 @@ from support.commands import run
 
 import tokenloom
 from tokenloom import ArgumentError
+from tokenloom.definition import AddedToken
 
 MODELS = [
     ("openai-community/gpt2", "tokenizer.json"),
@@ -112,6 +114,16 @@ def test_random_tokenizers_on_long_texts(seed):
     check(tok, text, 150, random.choice([0, 40]))
     assert tok.count(tok.truncate(text, 150)) <= 150
     assert tok.truncate(text, total) == text
+
+
+@pytest.mark.parametrize(
+    "unit", ["\ud83d\ude00 ", "\ud83d x", "<a>  b ", "中文。", "é" * 300 + " "]
+)
+def test_texts_that_tokens_do_not_spell_one_for_one(unit):
+    gpt2 = tokenloom.load(hub_file(*MODELS[0])).definition
+    added = (*gpt2.added_tokens, AddedToken("<a>", 50257, rstrip=True))
+    tok = tokenloom.Tokenizer(replace(gpt2, added_tokens=added))
+    check(tok, (SENTENCE * 30 + unit * 9) * 20, 100, 10)
 
 
 def test_a_text_that_just_fits_stays_whole(tok):

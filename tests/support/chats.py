@@ -2,13 +2,13 @@
 
 CHATML = """\
 {% for m in messages %}
-{{ '<|im_start|>' + m['role'] + '\\n' }}
+{{ '<|im_start|>' + m['role'] + '\\n' -}}
 {%- if m.content is string %}{{ m.content }}
 {%- else %}{% for part in m.content %}{{ part.text | trim }}{% endfor %}{% endif %}
 {{- '<|im_end|>' }}
 {% endfor %}
 {% if add_generation_prompt %}<|im_start|>assistant
-{% endif %}""".replace("\\n' }}\n", "\\n' -}}\n")
+{% endif %}"""
 
 LLAMA2 = """\
 {%- set system = messages[0].content if messages[0].role == 'system' else none %}
@@ -16,8 +16,8 @@ LLAMA2 = """\
   {%- if (m.role == 'user') != (loop.index0 % 2 == 0) %}
     {{- raise_exception('roles must alternate') }}
   {%- elif m.role == 'user' %}
-    {%- set preface = '<<SYS>>\\n' + system + '\\n<</SYS>>\\n\\n' if system and loop.first else '' %}
-    {{- bos_token + '[INST] ' + (preface + m.content).strip() + ' [/INST]' }}
+    {%- set head = '<<SYS>>\\n' + system + '\\n<</SYS>>\\n\\n' if system and loop.first else '' %}
+    {{- bos_token + '[INST] ' + (head + m.content).strip() + ' [/INST]' }}
   {%- else %}
     {{- ' ' + m.content.strip() + ' ' + eos_token }}
   {%- endif %}
@@ -29,7 +29,9 @@ LLAMA3 = """\
   {%- set turn = '<|start_header_id|>' ~ m.role ~ '<|end_header_id|>\\n\\n' ~ m.content | trim %}
   {{- turn + '<|eot_id|>' }}
 {%- endfor %}
-{%- if add_generation_prompt %}{{ '<|start_header_id|>assistant<|end_header_id|>\\n\\n' }}{% endif %}"""
+{%- if add_generation_prompt %}
+  {{- '<|start_header_id|>assistant<|end_header_id|>\\n\\n' }}
+{%- endif %}"""
 
 # The system prompt moves to the last message, if that is the user's.
 MISTRAL = """\
@@ -104,8 +106,9 @@ TEMPLATES = {
     "phi": PHI,
     "qwen": QWEN,
 }
-SPECIAL = """<s> </s> <|im_start|> <|im_end|> <|start_header_id|> <|end_header_id|> <|eot_id|> [INST]
-    [/INST] <start_of_turn> <end_of_turn> <|system|> <|user|> <|assistant|> <|end|>""".split()  # noqa: SIM905
+SPECIAL = """<s> </s> <|im_start|> <|im_end|> <|start_header_id|> <|end_header_id|> <|eot_id|>
+    [INST] [/INST] <start_of_turn> <end_of_turn> <|system|> <|user|> <|assistant|>
+    <|end|>""".split()  # noqa: SIM905
 ADDED = [
     "<think>",
     "</think>",

@@ -93,7 +93,8 @@ class Controls:
         marks = dict(zip(starts, islice(unused, len(starts)), strict=False))
         if len(marks) < len(starts):
             raise ArgumentError("a message spells a control token, and every symbol to mark it by")
-        parts, done = [], 0
+        parts: list[str] = []
+        done = 0
         found = zip(self._reader.ids(shadow), self._reader.offsets(shadow), strict=True)
         for token_id, (start, end) in found:
             content = self._contents.get(token_id)

@@ -35,7 +35,7 @@ def plain_variables(
     return variables, strings
 
 
-def _message(message: Any) -> dict[str, Any]:
+def _message(message: Any) -> Any:
     if type(message) is not dict:
         raise ArgumentTypeError("each message must be a dict, a dataclass or a pydantic model")
     if None in message.values():
@@ -83,6 +83,7 @@ def _plain(value: Any, strings: list[str]) -> Any:
 def _simplified(value: Any) -> Any:
     if isinstance(value, str):
         return str.__str__(value)
+    kind: Any
     for kind in (int, float, list, tuple):
         if isinstance(value, kind):
             return kind(value)

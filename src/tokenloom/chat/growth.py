@@ -1,7 +1,7 @@
 """Operations that can make a huge value in one step, each with a bound that is checked first."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, MappingView
+from collections.abc import Callable, ItemsView, Iterator, KeysView, ValuesView
 from typing import Any
 
 from tokenloom import limits
@@ -9,6 +9,7 @@ from tokenloom.errors import LimitError
 
 _ITEM_WEIGHT = 16
 _MOST_BITS = 1 << 14
+_CONTAINERS = (list, tuple, range, dict, KeysView, ValuesView, ItemsView)
 _FIELD = re.compile(r"%(?:\([^()]*\))?([-#+ .*\d]*)|\{[^{}:]*(:[^}]*)?")
 
 
@@ -19,14 +20,15 @@ def check(size: int) -> None:
 
 def weight(value: Any) -> int:
     """About the length of `value` in print, where a part that is shared counts each time."""
-    total, waiting = 0, [value]
+    total = 0
+    waiting: list[Any] = [value]
     while waiting and total <= limits.MAX_CHAT_CHARS:
         item = waiting.pop()
         if isinstance(item, str | bytes):
             total += len(item)
-        elif isinstance(item, list | tuple | range | dict | MappingView):
+        elif isinstance(item, _CONTAINERS):
             total += _ITEM_WEIGHT * len(item)
-            waiting += [*item, *item.values()] if isinstance(item, Mapping) else item
+            waiting += [*item, *item.values()] if isinstance(item, dict) else item
     return total
 
 

@@ -1,8 +1,10 @@
 """Which stretches of a rendered conversation the assistant wrote."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator
 from itertools import islice
+from operator import itemgetter
 
 from tokenloom.chat.controls import Span
 from tokenloom.chat.conversation import Variables
@@ -16,12 +18,12 @@ _START, _END = "\ufdd0\ufdd1\ufdd0", "\ufdd0\ufdd2\ufdd0"
 
 
 def mask_of(offsets: list[Span], spans: list[Span]) -> list[int]:
-    """1 for each token that overlaps a span. Both lists are in order."""
-    mask, at = [], 0
-    for start, end in offsets:
-        while at < len(spans) and start >= spans[at][1]:
-            at += 1
-        mask.append(int(at < len(spans) and end > spans[at][0]))
+    """1 for each token that overlaps a span. Offsets are in order."""
+    mask = [0] * len(offsets)
+    for start, end in spans:
+        first = bisect_right(offsets, start, key=itemgetter(1))
+        last = bisect_left(offsets, end, first, key=itemgetter(0))
+        mask[first:last] = [1] * (last - first)
     return mask
 
 

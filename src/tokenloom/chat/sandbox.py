@@ -1,4 +1,4 @@
-"""Jinja as transformers sets it up, with limits on time and size. A template is a stranger's code."""
+"""Jinja as transformers sets it up, with limits on time and size: templates are untrusted."""
 
 import json
 from collections.abc import Callable, Iterable, Mapping
@@ -9,10 +9,11 @@ from types import BuiltinMethodType
 from typing import Any, NoReturn
 
 from jinja2 import TemplateError, TemplateSyntaxError, nodes, pass_context
+from jinja2.exceptions import SecurityError
 from jinja2.ext import Extension, loopcontrols
 from jinja2.parser import Parser
 from jinja2.runtime import Context, LoopContext
-from jinja2.sandbox import ImmutableSandboxedEnvironment, SecurityError
+from jinja2.sandbox import ImmutableSandboxedEnvironment
 from jinja2.utils import Namespace
 from jinja2.visitor import NodeTransformer
 
@@ -180,10 +181,10 @@ def _raise_exception(message: str) -> NoReturn:
 
 
 class Sandbox(ImmutableSandboxedEnvironment):
-    """Access that is known to be safe skips Jinja's checks, which take most of a rendering's time."""
+    """Access that is known to be safe skips Jinja's checks, which take most of the time."""
 
     intercepted_binops = frozenset(["*", "**", "%"])
-    concat = staticmethod(_concat)  # type: ignore[assignment]
+    concat = staticmethod(_concat)
 
     def __init__(self) -> None:
         super().__init__(

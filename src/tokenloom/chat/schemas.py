@@ -72,14 +72,15 @@ def _explained(description: str) -> Schema:
 
 
 def _of_hint(hint: Any) -> Schema:
-    kind, parts = get_origin(hint) or hint, get_args(hint)
+    kind: Any = get_origin(hint) or hint
+    parts = get_args(hint)
     if kind is Any:
         return {}
     if kind in (Union, UnionType):
         nullable = {"nullable": True} if NoneType in parts else {}
         return _either([_of_hint(part) for part in parts if part is not NoneType]) | nullable
     if kind is Literal or (isinstance(kind, type) and issubclass(kind, Enum)):
-        values = list(parts) if kind is Literal else [member.value for member in kind]
+        values = list(parts) or [member.value for member in hint]
         names = list(dict.fromkeys(_of_hint(type(value))["type"] for value in values))
         return {"type": names[0] if len(names) == 1 else names, "enum": values}
     if kind not in _TYPE_NAMES:

@@ -1,6 +1,7 @@
 from tokenloom.kernels.base cimport Buffer, u32
 from tokenloom.kernels.encoder cimport Encoder
 from tokenloom.kernels.source cimport Source
+from tokenloom.kernels.workspace cimport Workspace
 
 cdef enum:
     MARGIN = 4  # a cut depends on the characters around it, which must all be in the slice
@@ -21,7 +22,8 @@ cdef class Meter:
     cdef Source source
     cdef bint adds_up      # false if ids depend on far-off text, so that sums are only estimates
     cdef Buffer posts
-    cdef size_t spacing
+    cdef bytes lengths
+    cdef size_t tokens_a_post, stride
     cdef size_t scanned    # the search for the next post resumes here
     cdef double units_a_token
     # The start of the latest slice, its first post, and the number of ids between the two.
@@ -34,7 +36,11 @@ cdef class Meter:
     cdef int move_to(self, size_t start) except -1
     cdef Post post(self, size_t index) except *
     cdef bint add_post(self, size_t end) except -1
+    cdef bint add_many_posts(self, size_t at) except -1
+    cdef bint keep(self, Post post) except -1
+    cdef size_t spacing(self) noexcept
     cdef size_t post_count(self) noexcept
-    cdef size_t last_post(self) noexcept
+    cdef bint is_far_from_posts(self, size_t at) noexcept
     cdef size_t posts_before(self, size_t at) noexcept
     cdef size_t encode(self, size_t start, size_t end, u32 edges) except? 0
+    cdef int run(self, size_t start, size_t end, u32 flags, Workspace work) except -1

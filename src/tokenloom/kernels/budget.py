@@ -8,6 +8,9 @@ from cython.cimports.tokenloom.kernels.base import (
     SEGMENT_START,
     TEXT_START,
     Status,
+    Text,
+    U16s,
+    U32s,
     append,
     release,
     u32,
@@ -15,8 +18,10 @@ from cython.cimports.tokenloom.kernels.base import (
 from cython.cimports.tokenloom.kernels.budget import EASY_TRIES, FAR, MARGIN, UNSCANNED, Post, Posts
 from cython.cimports.tokenloom.kernels.encoder import NO_LIMIT, ONLY_COUNT, Encoder, raise_for
 from cython.cimports.tokenloom.kernels.places import last_break
-from cython.cimports.tokenloom.kernels.scan import next_cut
+from cython.cimports.tokenloom.kernels.scan import CutTableRef, next_cut
 from cython.cimports.tokenloom.kernels.source import Source, slice_of, source_of_str
+from cython.cimports.tokenloom.kernels.tokens import Tokens
+from cython.cimports.tokenloom.kernels.utf8 import continues
 from cython.cimports.tokenloom.kernels.workspace import Workspace
 
 
@@ -24,10 +29,17 @@ from cython.cimports.tokenloom.kernels.workspace import Workspace
 @cython.cclass
 class Meter:
     """Counts add up at safe cuts. So it keeps a running total at some of them, the posts, and
-    encodes only a slice's two ends. No count includes the template's tokens."""
+    encodes only a slice's two ends. No count includes the template's tokens.
 
-    def __init__(self, encoder: Encoder, text: str, spacing: size_t) -> None:
-        self.encoder, self.text, self.spacing = encoder, text, max(spacing, MARGIN)
+    `lengths`, if not empty, has for each id at most the number of characters that it begins. With
+    it, posts come from the ids of `stride` characters at once, which is twice as fast.
+    """
+
+    def __init__(
+        self, encoder: Encoder, text: str, budget: size_t, lengths: bytes, stride: size_t
+    ) -> None:
+        self.encoder, self.text, self.lengths, self.stride = encoder, text, lengths, stride
+        self.tokens_a_post = min(max(budget // 8, 8), 128)
         self.source = source_of_str(text)
         self.start = NO_LIMIT
         self.units_a_token = 4
@@ -75,10 +87,11 @@ class Meter:
         fits: Post = Post(self.start, 0)
         over: Post = Post(length + 1, 0)
         i: size_t = self.first
-        while i < self.post_count() or self.add_post(fits.at + self.spacing + FAR):
+        while i < self.post_count() or self.add_post(self.scanned + FAR):
             post: Post = self.post(i)
             if post.total > budget:
                 over = post
+                self.units_a_token = (post.at - self.start + 4.0) / (post.total + 1)
                 break
             fits, i = post, i + 1
         if over.at > length or not roughly:
@@ -97,7 +110,7 @@ class Meter:
             step: cython.double
             if over.at > length:
                 step = max(1.05 * missing * self.units_a_token, (fits.at - self.start) * (turn > 1))
-            elif roughly or (fits.total == budget and self.last_post() + FAR < fits.at):
+            elif roughly or (fits.total == budget and self.is_far_from_posts(fits.at)):
                 break  # With no cut nearby, each further try would encode it all again.
             else:
                 step = span / 2 if turn % 3 == 2 else span * missing / (over.total - fits.total)
@@ -132,7 +145,7 @@ class Meter:
             self.first = self.posts_before(start + MARGIN)
             if self.first == self.post_count():
                 self.posts.size = self.first = 0
-                self.scanned = start + self.spacing
+                self.scanned = start + (MARGIN if self.lengths else self.spacing())
         return 0
 
     @cython.cfunc
@@ -155,14 +168,62 @@ class Meter:
         if at + MARGIN > near.length:
             self.scanned = near.length - UNSCANNED
             return False
+        if self.posts.size and self.lengths and self.add_many_posts(at):
+            return True
         post: Post = Post(at, 0)
         if self.posts.size:
             last: Post = cast(Posts, self.posts.data)[self.post_count() - 1]
             post.total = last.total + self.encode(last.at, at, 0)
+        self.scanned = at + self.spacing()
+        return self.keep(post)
+
+    @cython.cfunc
+    @cython.exceptval(-1, check=False)
+    def add_many_posts(self, at: size_t) -> cython.bint:
+        """Posts from the cut `at` on. False if the ids' lengths do not add up to the text's."""
+        cuts: CutTableRef = address(self.encoder.part_cuts.table)
+        last: Post = cast(Posts, self.posts.data)[self.post_count() - 1]
+        near: Source = slice_of(address(self.source), 0, min(at + self.stride, self.source.length))
+        end: size_t = next_cut(cuts, address(near), max(near.length, at + FAR) - FAR)
+        end = end if end < near.length else at
+        work: Workspace = self.encoder.program.acquire()
+        try:
+            self.run(last.at, end, 0, work)
+            narrow: cython.bint = self.encoder.program.width == 2
+            count: size_t = work.ids.size // self.encoder.program.width
+            lengths: Text = self.lengths
+            known: size_t = len(self.lengths)
+            before: size_t = self.posts.size
+            reached: size_t = last.at
+            i: size_t
+            for i in range(count):
+                token: u32 = (
+                    cast(U16s, work.ids.data)[i] if narrow else cast(U32s, work.ids.data)[i]
+                )
+                length: size_t = lengths[token] if token < known else 0
+                if reached >= at and length:
+                    self.keep(Post(at, last.total + i))
+                    at = next_cut(cuts, address(near), at + self.spacing() // 2)
+                reached += length
+        finally:
+            self.encoder.program.release(work)
+        if reached != end:
+            self.posts.size, self.lengths = before, b""
+            return False
+        self.scanned = end + MARGIN
+        return self.keep(Post(end, last.total + count))
+
+    @cython.cfunc
+    @cython.exceptval(-1, check=False)
+    def keep(self, post: Post) -> cython.bint:
         if not append(address(self.posts), address(post), sizeof(Post)):
             raise MemoryError
-        self.scanned = at + self.spacing
         return True
+
+    @cython.cfunc
+    @cython.exceptval(check=False)
+    def spacing(self) -> size_t:
+        return cast(size_t, self.tokens_a_post * min(self.units_a_token, 4.0)) + 2 * MARGIN
 
     @cython.cfunc
     @cython.exceptval(check=False)
@@ -171,32 +232,52 @@ class Meter:
 
     @cython.cfunc
     @cython.exceptval(check=False)
-    def last_post(self) -> size_t:
-        count: size_t = self.post_count()
-        return cast(Posts, self.posts.data)[count - 1].at if count else self.start
+    def is_far_from_posts(self, at: size_t) -> cython.bint:
+        return at > self.start + FAR and self.posts_before(at) == self.posts_before(at - FAR)
 
     @cython.cfunc
     @cython.exceptval(check=False)
     def posts_before(self, at: size_t) -> size_t:
-        """Searches from the end, which is never more than a chunk away."""
-        count: size_t = self.post_count()
-        while count and cast(Posts, self.posts.data)[count - 1].at >= at:
-            count -= 1
-        return count
+        low: size_t = 0
+        high: size_t = self.post_count()
+        while low < high:
+            middle: size_t = (low + high) // 2
+            if cast(Posts, self.posts.data)[middle].at < at:
+                low = middle + 1
+            else:
+                high = middle
+        return low
 
     @cython.cfunc
     @cython.exceptval(0, check=True)
     def encode(self, start: size_t, end: size_t, edges: u32) -> size_t:
-        stretch: Source = slice_of(address(self.source), start, end)
         work: Workspace = self.encoder.program.acquire()
         try:
-            work.ids.size = 0
-            work.score = 0
-            status: Status = self.encoder.encode(
-                address(stretch), edges | ONLY_COUNT, NO_LIMIT, work, address(work.ids)
-            )
-            if status:
-                raise_for(status, work, address(stretch), "")
+            self.run(start, end, edges | ONLY_COUNT, work)
             return work.counted + work.ids.size // self.encoder.program.width
         finally:
             self.encoder.program.release(work)
+
+    @cython.cfunc
+    @cython.exceptval(-1, check=False)
+    def run(self, start: size_t, end: size_t, flags: u32, work: Workspace) -> cython.int:
+        stretch: Source = slice_of(address(self.source), start, end)
+        work.ids.size = 0
+        work.score = 0
+        status: Status = self.encoder.encode(
+            address(stretch), flags, NO_LIMIT, work, address(work.ids)
+        )
+        return raise_for(status, work, address(stretch), "") if status else 0
+
+
+def character_counts(tokens: Tokens) -> bytearray:
+    """For each token, the number of its bytes that begin a character, up to 255."""
+    counts: bytearray = bytearray(tokens.table.count)
+    token: size_t
+    at: size_t
+    for token in range(tokens.table.count):
+        count: size_t = 0
+        for at in range(tokens.table.starts[token], tokens.table.starts[token + 1]):
+            count += not continues(tokens.table.data[at])
+        counts[token] = min(count, 255)
+    return counts

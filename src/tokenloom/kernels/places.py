@@ -34,7 +34,7 @@ def last_break(text: str, start: Py_ssize_t, limit: Py_ssize_t, words: cython.bi
 @cython.inline
 @cython.exceptval(check=False)
 def _is_space(character: Py_UCS4) -> cython.bint:
-    return character.isspace()
+    return character.isspace()  # type: ignore[union-attr]
 
 
 @cython.cfunc
@@ -55,7 +55,7 @@ def _sentence_end(text: str, stop: Py_UCS4, start: Py_ssize_t, limit: Py_ssize_t
         end: Py_ssize_t = closed
         while end < limit and _is_space(text[end]):
             end += 1
-        if end > closed or stop in "。！？":
+        if end > closed or stop in "。！？":  # type: ignore[operator]
             return end
     return 0
 
@@ -65,6 +65,6 @@ def _word_end(text: str, start: Py_ssize_t, limit: Py_ssize_t) -> Py_ssize_t:
     at: Py_ssize_t
     for at in range(limit - 1, start - 1, -1):
         last: Py_UCS4 = text[at]
-        if last in "，、；：" or (_is_space(last) and last not in "\xa0\u202f"):
+        if last in "，、；：" or (_is_space(last) and last not in "\xa0\u202f"):  # type: ignore[operator]
             return at + 1
     return 0

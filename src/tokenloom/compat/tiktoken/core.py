@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from functools import cached_property, lru_cache
 from itertools import accumulate, compress
-from typing import TYPE_CHECKING, Any, Literal, NoReturn
+from typing import TYPE_CHECKING, Any, Literal
 
 from tokenloom import limits
 from tokenloom.batch import Batch, usable_cores
@@ -15,6 +14,7 @@ from tokenloom.compat.tiktoken.unstable import Endings
 from tokenloom.definition import Definition, Vocabulary
 from tokenloom.errors import ArgumentError, ArgumentTypeError, InvalidTokenError, TokenloomError
 from tokenloom.formats.tiktoken import assemble
+from tokenloom.kernels.screen import Screen
 from tokenloom.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ class VocabularySizeError(TokenloomError, AssertionError):
     """`explicit_n_vocab` is not the number of tokens."""
 
 
-class Encoding:
+class Encoding(Screen):
     """`tokenizer` is the `tokenloom.Tokenizer` that does the work."""
 
     def __init__(
@@ -73,9 +73,8 @@ class Encoding:
         self._special_tokens = dict(self.tokenizer.special_tokens)
         self._special_token_values = set(self._special_tokens.values())
         self._specials = frozenset(self._special_tokens)
-        self._ordinary = self.tokenizer.engine.encoder(False).to_list
-        # A text without this holds no special token. One character is the quickest to rule out.
-        self._telltale = os.path.commonprefix(list(self._specials))[-1:]
+        self._plain = self.tokenizer.engine.encoder(False)
+        self._telltale = _telltale(self._specials)
 
     def __repr__(self) -> str:
         return f"<Encoding {self.name!r}>"
@@ -87,19 +86,8 @@ class Encoding:
             return get_encoding, (self.name,)
         return self._of, (self.name, self.tokenizer.definition)
 
-    def encode_ordinary(self, text: str) -> list[int]:
-        if not isinstance(text, str):
-            _refuse(text)
-        return self._ordinary(text, False)
-
-    def encode(
-        self, text: str, *, allowed_special: Allowed = _NONE, disallowed_special: Disallowed = "all"
-    ) -> list[int]:
-        """Raises if the text spells a disallowed token: by default, any special one not allowed."""
-        usual = disallowed_special == "all" or not disallowed_special
-        if usual and type(text) is str and self._telltale not in text:
-            return self._ordinary(text, False)
-        specials = self._parsed([text], allowed_special, disallowed_special)
+    def _encode_checked(self, text: str, allowed: Allowed, disallowed: Disallowed) -> list[int]:
+        specials = self._parsed([text], allowed, disallowed)
         return self.tokenizer.encode(text, parse_special_tokens=specials)
 
     def encode_to_numpy(
@@ -108,8 +96,10 @@ class Encoding:
         import numpy as np
 
         if isinstance(text, str) and len(text) < 1_000:  # too short to repay setting up a batch
-            options = {"allowed_special": allowed_special, "disallowed_special": disallowed_special}
-            return np.array(self.encode(text, **options), np.uint32)  # type: ignore[arg-type]
+            ids = self.encode(
+                text, allowed_special=allowed_special, disallowed_special=disallowed_special
+            )
+            return np.array(ids, np.uint32)
         batch = self._batch([text], 1, allowed_special, disallowed_special)
         return batch.ids.astype(np.uint32, copy=False)
 
@@ -231,7 +221,7 @@ class Encoding:
             raise ArgumentTypeError('allowed_special takes "all" or a set of tokens')
         for text in texts:
             if not isinstance(text, str):
-                _refuse(text)
+                raise ArgumentTypeError(f"a text must be a str, not {type(text).__name__}")
         chosen = self._specials if allowed == "all" else self._specials.intersection(allowed)
         refused = _others(self._specials, chosen) if disallowed == "all" else disallowed
         if refused:
@@ -253,11 +243,13 @@ def _others(specials: frozenset[str], allowed: frozenset[str]) -> frozenset[str]
 
 @lru_cache(32)
 def _finder(tokens: frozenset[str]) -> tuple[re.Pattern[str], str]:
-    return re.compile("|".join(map(re.escape, tokens))), os.path.commonprefix(list(tokens))[-1:]
+    return re.compile("|".join(map(re.escape, tokens))), _telltale(tokens)
 
 
-def _refuse(text: object) -> NoReturn:
-    raise ArgumentTypeError(f"a text must be a str, not {type(text).__name__}")
+def _telltale(tokens: frozenset[str]) -> str:
+    """A character that all the tokens have, or nothing. One character is quick to rule out."""
+    shared = set.intersection(*map(set, tokens)) if tokens else {"\0"}
+    return max((character for character in shared if not character.isalnum()), default="")
 
 
 def _as_bytes(text: str | bytes) -> bytes:

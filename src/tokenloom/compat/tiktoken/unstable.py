@@ -31,7 +31,7 @@ class Endings:
             return stable + self.merge(rest + data[error.start :])
 
     def split(self, ids: list[int], specials: Container[int]) -> tuple[list[int], bytes]:
-        """The stable ids, and the bytes of the last piece. Blank pieces can join, and go together."""
+        """The stable ids, and the bytes of the last piece. Blank pieces count as one."""
         first = next((at for at in range(len(ids), 0, -1) if ids[at - 1] in specials), 0)
         pieces = self._program.pipeline.split(self._tokenizer.decode(ids[first:]))
         if not pieces:
