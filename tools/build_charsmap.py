@@ -1,4 +1,4 @@
-"""Write SentencePiece's default character map, which BPEmb's .vocab files leave out."""
+"""Write SentencePiece's named character maps, for BPEmb's .vocab files and for training."""
 
 import zlib
 from pathlib import Path
@@ -6,8 +6,10 @@ from pathlib import Path
 import sentencepiece
 from sentencepiece import sentencepiece_model_pb2
 
-TARGET = Path(__file__).parent.parent / "src/tokenloom/formats/nmt_nfkc.bin"
+PACKAGE = Path(__file__).parent.parent / "src/tokenloom"
 
-normalizer = sentencepiece.SentencePieceNormalizer(rule_name="nmt_nfkc")
-spec = sentencepiece_model_pb2.NormalizerSpec.FromString(normalizer.serialized_normalizer_spec())
-TARGET.write_bytes(zlib.compress(spec.precompiled_charsmap, 9))
+for name in ("nmt_nfkc", "nfkc", "nmt_nfkc_cf", "nfkc_cf"):
+    serialized = sentencepiece.SentencePieceNormalizer(rule_name=name).serialized_normalizer_spec()
+    spec = sentencepiece_model_pb2.NormalizerSpec.FromString(serialized)
+    folder = PACKAGE / ("formats" if name == "nmt_nfkc" else "compat/sentencepiece/rules")
+    (folder / f"{name}.bin").write_bytes(zlib.compress(spec.precompiled_charsmap, 9))
