@@ -157,3 +157,10 @@ def test_what_cannot_be_read_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "MAX_UNCUT_BYTES", 20_000)
     with pytest.raises(LimitError, match="input:2: a line is over"):
         read(b"short\n" + b"x" * 50_000, Layout())
+
+
+@pytest.mark.parametrize("escaped", ['"', "\\", '\\"', "\n", "é", "🙂", "🙂\\"])
+def test_an_escape_may_stand_at_any_offset(escaped):
+    documents = ["x" * offset + escaped * 2 + "y" * (offset % 3) for offset in range(140)]
+    rows = "\n".join(json.dumps({"text": text}) for text in documents)
+    assert read(rows.encode()) == documents

@@ -2,9 +2,9 @@
 
 import cython
 from cython import bint, cast, size_t
-from cython.cimports.libc.string import memcmp
+from cython.cimports.libc.string import memcmp, memcpy
 from cython.cimports.tokenloom.kernels.base import Text, U8s, u8, u32, u64
-from cython.cimports.tokenloom.kernels.cpu import load64, lowest_bit, store64
+from cython.cimports.tokenloom.kernels.cpu import load64, lowest_bit
 from cython.cimports.tokenloom.kernels.texts.json_row import (
     BROKEN_JSON,
     FIELD_MISSING,
@@ -156,46 +156,58 @@ def _skip_digits(row: JsonRowRef) -> bint:
 @cython.exceptval(check=False)
 def _read_string(row: JsonRowRef, out: U8s) -> U8s:
     """Unescape the string at the cursor, and return the end of the output, or NULL."""
+    # Code has an escape every few bytes. Finding a window's stops at once, and always copying a
+    # whole window, leaves one hard branch a window and not one an escape.
     at: Text = row.at + 1
     while True:
-        word: u64 = load64(at)
-        store64(out, word)
-        stops: u64 = _stops(word)
-        if not stops:
-            at += 8
-            out += 8
-            continue
-        at += lowest_bit(stops) >> 3
-        out += lowest_bit(stops) >> 3
-        if at[0] != ord("\\"):
-            row.at = at + (at[0] == ord('"'))
-            return out if at[0] == ord('"') else cython.NULL
-        if ESCAPED[at[1]]:
-            out[0] = ESCAPED[at[1]]
-            at += 2
-            out += 1
-            continue
-        code: u32 = _escaped_unit(at)
-        if code >= NOT_HEX:
-            row.at = at
-            return cython.NULL
-        at += 6
-        if code >> 10 == 0x36 and _escaped_unit(at) >> 10 == 0x37:
-            code = 0x10000 + ((code & 0x3FF) << 10 | _escaped_unit(at) & 0x3FF)
+        window: Text = at
+        stops: u64 = _stops(window)
+        while stops:
+            stop: Text = window + lowest_bit(stops)
+            memcpy(out, at, 64)
+            out += stop - at
+            at = stop
+            if at[0] != ord("\\"):
+                row.at = at + (at[0] == ord('"'))
+                return out if at[0] == ord('"') else cython.NULL
+            if ESCAPED[at[1]]:
+                out[0] = ESCAPED[at[1]]
+                at += 2
+                out += 1
+                stops &= ~(cast(u64, 3) << lowest_bit(stops))
+                continue
+            code: u32 = _escaped_unit(at)
+            if code >= NOT_HEX:
+                row.at = at
+                return cython.NULL
             at += 6
-        out += write_char(out, 0xFFFD if code >> 11 == 0x1B else code)
+            stops &= stops - 1
+            if code >> 10 == 0x36 and _escaped_unit(at) >> 10 == 0x37:
+                code = 0x10000 + ((code & 0x3FF) << 10 | _escaped_unit(at) & 0x3FF)
+                at += 6
+                stops &= stops - 1
+            out += write_char(out, 0xFFFD if code >> 11 == 0x1B else code)
+        if at < window + 64:
+            memcpy(out, at, 64)
+            out += window + 64 - at
+            at = window + 64
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _stops(word: u64) -> u64:
-    """The lowest set bit is in the first quote, backslash or control byte."""
-    ones: u64 = cast(u64, 0x0101010101010101)
-    # With bit 1 flipped, the control bytes and the quote are the bytes below 0x21.
-    low: u64 = (word ^ ones * 2) - ones * 0x21
-    return (low | (word ^ ones * ord("\\")) - ones) & ~word & ones * 0x80
+def _stops(window: Text) -> u64:
+    """A bit for each quote, backslash and control byte among 64 bytes."""
+    is_stop = cython.declare(u8[64])  # type: ignore[index]
+    i: size_t
+    for i in range(64):
+        # With bit 1 flipped, the control bytes and the quote are the bytes below 0x21.
+        is_stop[i] = (cast(u8, window[i] ^ 2) < 0x21) | (window[i] == ord("\\"))
+    stops: u64 = 0
+    for i in range(0, 64, 8):
+        stops |= load64(is_stop + i) * cast(u64, 0x0102040810204080) >> 56 << i
+    return stops
 
 
 @cython.cfunc
