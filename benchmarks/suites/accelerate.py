@@ -135,7 +135,7 @@ def operations(t: Any, lines: list[str]) -> dict[str, tuple[Callable[[Any], Any]
         "pairs": (lambda texts: to_arrays(t, texts, texts), batched),
         "batch-word-ids": (lambda texts: t(texts).word_ids(), batched),
         "decode": (t.decode, rows),
-        "decode-one": (t.decode, lambda: [row[-2] for row in rows()]),
+        "decode-one": (t.decode, lambda: [row[len(row) // 2] for row in rows()]),
         "batch-decode": (t.batch_decode, lambda: [to_arrays(t, b).input_ids for b in batched()]),
     }
 

@@ -38,6 +38,7 @@ FAST = {
     "pair": lambda t: t(TEXT, PAIRS[0], return_token_type_ids=True),
     "listed pairs": lambda t: t(list(zip(TEXTS, PAIRS, strict=True)), padding=True),
     "only first": lambda t: t(TEXTS, PAIRS, truncation="only_first", max_length=28),
+    "words": lambda t: t(TEXT.split(), is_split_into_words=True),
     "offsets": lambda t: t(TRICKY, return_offsets_mapping=True),
     "overflow": lambda t: t(
         TEXTS, max_length=10, truncation=True, stride=2, return_overflowing_tokens=True
@@ -57,7 +58,14 @@ OTHERS = {
         (found.word_ids(), found.char_to_token(5), found.sequence_ids(), found[0].tokens)
         for found in [t(TEXT), t(TEXT, PAIRS[0])]
     ],
-    "words": lambda t: t(TEXT.split(), is_split_into_words=True),
+    "types of overflow": lambda t: t(
+        "Who?",
+        TEXT,
+        truncation="only_second",
+        max_length=16,
+        return_overflowing_tokens=True,
+        return_token_type_ids=True,
+    ),
     "split specials": lambda t: [t(TRICKY, split_special_tokens=s) for s in (True, False)],
     "decode": lambda t: [
         t.decode(ids, skip, clean_up_tokenization_spaces=clean)
@@ -176,6 +184,9 @@ def random_call(chooser, texts):
         chooser.choices(texts, k=count) if count else chooser.choice(texts)
         for _ in range(chooser.choice([1, 1, 2]))
     ]
+    if chooser.random() < 0.15:
+        options["is_split_into_words"] = True
+        inputs = [[text.split(" ") for text in side] if count else side.split() for side in inputs]
     return inputs, options
 
 

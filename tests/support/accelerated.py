@@ -25,16 +25,13 @@ ENCODING_FIELDS = ("ids", "tokens", "offsets", "word_ids", "sequence_ids", "atte
 
 def load(name):
     if repo := MODELS[name]:
-        hub_file(repo, "config.json")
-        return AutoTokenizer.from_pretrained(hub_file(repo).parent if _whole(repo) else repo)
+        for file in ("config.json", "tokenizer_config.json"):
+            hub_file(repo, file)
+        return AutoTokenizer.from_pretrained(hub_file(repo).parent)
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "tokenizer.json").symlink_to(vocab_file("llama2.json"))
         Path(folder, "tokenizer_config.json").write_text('{"tokenizer_class": "LlamaTokenizer"}')
         return AutoTokenizer.from_pretrained(folder)
-
-
-def _whole(repo):
-    return hub_file(repo, "tokenizer_config.json").parent == hub_file(repo).parent
 
 
 @functools.cache

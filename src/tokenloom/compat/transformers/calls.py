@@ -3,6 +3,7 @@
 import os
 import sys
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -51,13 +52,24 @@ def read_texts(text: Any, pair: Any) -> tuple[list[str], list[str] | None] | Non
     return (first, second) if are_texts(first) and are_texts(second or ()) else None
 
 
+def read_words(text: Any, pair: Any) -> tuple[list[list[str]], None] | None:
+    """As `read_texts`, for texts that are lists of words. Pairs of those are handed back."""
+    if pair is not None or type(text) is not list or not text:
+        return None
+    rows = [text] if isinstance(text[0], str) else text
+    if all(type(row) is list and are_texts(row) for row in rows):
+        return list(map(list, rows)), None
+    return None
+
+
 @dataclass(slots=True)
 class Call:
     """`cutting` and `padding` are the arguments of `enable_truncation` and `enable_padding`."""
 
     compiled: Compiled
-    texts: list[str]
+    texts: list[Any]
     pairs: list[str] | None
+    in_words: bool
     add_special_tokens: bool
     cutting: dict[str, Any] | None
     padding: dict[str, Any] | None
@@ -69,13 +81,19 @@ class Call:
         """The `BatchEncoding`, or None if the call is one to hand back."""
         if not self._has_plain_sizes():
             return None
+        if self.overflow and self.compiled.retypes_texts and "token_type_ids" in self.names:
+            return None
         padding = self.padding
-        pads = padding and (len(self.texts) > 1 or padding["length"] is not None)
-        pads = pads or (padding and (self.overflow or padding["pad_to_multiple_of"] is not None))
+        several = len(self.texts) > 1 or self.overflow
+        pads = padding and (several or padding["length"] or padding["pad_to_multiple_of"])
+        if self.in_words and (pads or not self._is_bare()):
+            return None
         data: dict[str, Any]
-        if pads:
+        if padding and pads:
             data = self._arrays(self.texts, self.pairs, padding)
-            if not self._is_as_padded(data["input_ids"].shape[1]):
+            width = data["input_ids"].shape[1]
+            # Padding to a length without truncation leaves longer rows as they are.
+            if not width or width != (_fixed_width(padding) or width):
                 return None
         else:
             data = self._bare_rows() if self._is_bare() else self._ragged_rows()
@@ -95,7 +113,7 @@ class Call:
         inputs = (
             self.texts if self.pairs is None else list(zip(self.texts, self.pairs, strict=True))
         )
-        call = (inputs, self.add_special_tokens, self.cutting, padding)
+        call = (inputs, self.add_special_tokens, self.cutting, padding, self.in_words)
         encodings = Encodings(self.compiled, call, len(rows))
         result = batch_encoding(columns, encodings, 1 if self.pairs is None else 2)
         return result if as_arrays or tensors is None else result.convert_to_tensors(tensors)
@@ -117,11 +135,6 @@ class Call:
             and (self.overflow or not cutting["stride"])
         )
 
-    def _is_as_padded(self, width: int) -> bool:
-        """Padding to a length without truncation leaves longer rows as they are."""
-        assert self.padding
-        return width > 0 and width == (_fixed_width(self.padding) or width)
-
     def _is_bare(self) -> bool:
         """Whether each row is the template around the start of one text."""
         cutting = self.cutting
@@ -139,7 +152,12 @@ class Call:
         closing = compiled.closing if whole else []
         added = len(opening) + len(closing)
         room = self.cutting["max_length"] - added if self.cutting else None
-        if len(self.texts) == 1:
+        if self.in_words:
+            analyze = partial(
+                compiled.tokenizer.analyze, add_special_tokens=False, parse_special_tokens=True
+            )
+            rows = [analyze(words).ids[:room] for words in self.texts]
+        elif len(self.texts) == 1:
             rows = [compiled.encoder.to_list(self.texts[0], False, room or sys.maxsize)]
         else:
             id_count, texts = compiled.tokenizer.vocab_size, self.texts
@@ -167,6 +185,9 @@ class Call:
         return data
 
     def _ragged_rows(self) -> dict[str, Any]:
+        if len(self.texts) == 1 and not self.overflow:
+            arrays = self._arrays(self.texts, self.pairs, None)
+            return {name: _listed(arrays[name]) for name in self.names}
         data: dict[str, list[Any]] = {name: [] for name in self.names}
         samples = data["overflow_to_sample_mapping"] = []
         for at in range(0, len(self.texts), _GROUP):

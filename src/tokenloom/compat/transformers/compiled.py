@@ -47,12 +47,24 @@ class Compiled:
         items: list[Any] = [slot.content for slot in single]
         self.opening, self.closing = items[: items.index("A")], items[items.index("A") + 1 :]
         self.untyped = not any(slot.type_id for slot in single)
+        # In overflowing rows, tokenizers gives the texts the types 0 and 1, whatever the template.
+        slots = single + definition.template.pair
+        self.retypes_texts = any(
+            {"A": 0, "B": 1}.get(str(s.content), s.type_id) != s.type_id for s in slots
+        )
         self.most_template_tokens = max(map(backend.num_special_tokens_to_add, (False, True)))
         self._frozen = _light_copy(backend)
         self._model_options = options_of(backend.model)
         self._spare: list[Any] = []
 
-    def encodings(self, inputs: Any, add_special_tokens: bool, cutting: Any, padding: Any) -> Any:
+    def encodings(
+        self,
+        inputs: Any,
+        add_special_tokens: bool,
+        cutting: Any = None,
+        padding: Any = None,
+        in_words: bool = False,
+    ) -> Any:
         """What the backend gave for `inputs` in this state, whatever has become of it since."""
         # Truncation and padding are stored on a backend, so each thread takes its own.
         try:
@@ -66,7 +78,7 @@ class Compiled:
                 setattr(model, option, value)
         backend.enable_truncation(**cutting) if cutting else backend.no_truncation()
         backend.enable_padding(**padding) if padding else backend.no_padding()
-        found = backend.encode_batch(inputs, add_special_tokens=add_special_tokens)
+        found = backend.encode_batch(inputs, in_words, add_special_tokens)
         self._spare.append(backend)
         return found
 

@@ -8,7 +8,7 @@ import numpy as np
 from transformers import TokenizersBackend
 from transformers.tokenization_utils_base import PaddingStrategy, TruncationStrategy
 
-from tokenloom.compat.transformers.calls import ARRAY_KINDS, Call, are_texts, read_texts
+from tokenloom.compat.transformers.calls import ARRAY_KINDS, Call, are_texts, read_texts, read_words
 from tokenloom.compat.transformers.compiled import Compiled
 from tokenloom.compat.transformers.results import Encodings, as_tensors, batch_encoding
 from tokenloom.compat.transformers.watching import watch_of
@@ -18,6 +18,7 @@ Stock: Any = TokenizersBackend
 
 _UNCUT, _UNPADDED = TruncationStrategy.DO_NOT_TRUNCATE, PaddingStrategy.DO_NOT_PAD
 _SHORT_CUT_OPTIONS = frozenset(["add_special_tokens", "max_length", "return_tensors", "truncation"])
+_INT64 = np.dtype(np.int64)
 _CLEAN_UP = "clean_up_tokenization_spaces"
 
 
@@ -45,8 +46,8 @@ class Accelerated(Stock):  # type: ignore[misc]
         if options:
             add_special_tokens = options.get("add_special_tokens", True)
             if tensors := options.get("return_tensors"):
-                data = as_tensors({k: np.array([v], np.int64) for k, v in data.items()}, tensors)
-        encodings = Encodings(compiled, ([text], add_special_tokens, None, None), 1)
+                data = _as_rows(data, tensors)
+        encodings = Encodings(compiled, ([text], add_special_tokens), 1)
         return batch_encoding(data, encodings, 1)
 
     @wraps(Stock.encode)
@@ -56,7 +57,7 @@ class Accelerated(Stock):  # type: ignore[misc]
         if not ids:
             return Stock.encode(self, text, *args, **options)
         if options and (tensors := options.get("return_tensors")):
-            return as_tensors({"ids": np.array([ids], np.int64)}, tensors)["ids"]
+            return _as_rows({"ids": ids}, tensors)["ids"]
         return ids
 
     @wraps(Stock.tokenize)
@@ -85,7 +86,7 @@ class Accelerated(Stock):  # type: ignore[misc]
     @wraps(Stock._encode_plus)
     def _encode_plus(self, text: Any, text_pair: Any = None, *args: Any, **options: Any) -> Any:
         result = None
-        if self._stock_layout and not args and not options.get("is_split_into_words"):
+        if self._stock_layout and not args:
             try:  # noqa: SIM105, as `suppress` takes as long as encoding a sentence
                 result = _encode(self, text, text_pair, **options)
             except TokenloomError:
@@ -131,6 +132,12 @@ class Accelerated(Stock):  # type: ignore[misc]
         if text is None:
             return Stock._decode(self, token_ids, skip_special_tokens, **options)
         return text
+
+
+def _as_rows(data: dict[str, Any], tensors: Any) -> dict[str, Any]:
+    for name, values in data.items():
+        data[name] = np.fromiter(values, _INT64, len(values))[None]
+    return as_tensors(data, tensors)
 
 
 def _ready(backend: Any) -> Compiled | None:
@@ -209,7 +216,10 @@ def _encode(
         split_special_tokens = tokenizer.split_special_tokens
     if unknown or sanitize_control_tokens or split_special_tokens is not False:
         return None
-    if type(add_special_tokens) is not bool or not (found := read_texts(text, text_pair)):
+    if type(add_special_tokens) is not bool or type(is_split_into_words) is not bool:
+        return None
+    found: Any = (read_words if is_split_into_words else read_texts)(text, text_pair)
+    if found is None:
         return None
     texts, pairs = found
     backend = tokenizer._tokenizer
@@ -242,14 +252,25 @@ def _encode(
     }
     names = [name for name, wanted in asked.items() if wanted or (wanted is None and name in usual)]
     overflow = bool(return_overflowing_tokens)
-    call = Call(compiled, texts, pairs, add_special_tokens, cutting, padding, overflow, names)
+    call = Call(
+        compiled,
+        texts,
+        pairs,
+        is_split_into_words,
+        add_special_tokens,
+        cutting,
+        padding,
+        overflow,
+        names,
+    )
     result = call.run(return_tensors, return_length)
     if result is None:
         return None
     data = result.data
     if max_length is None and (row := _first_longer(data["input_ids"], tokenizer.model_max_length)):
         tokenizer._eventual_warn_about_too_long_sequence(row[0], None, verbose)
-    if isinstance(text, str) and return_tensors is None and not overflow:
+    alone = isinstance(text[0] if is_split_into_words else text, str)
+    if alone and return_tensors is None and not overflow:
         data.update({name: data[name][0] for name in names})
     return result
 

@@ -18,7 +18,7 @@ class Encodings(Sequence[Any]):
 
     __slots__ = ("_call", "_compiled", "_count", "_found")
 
-    def __init__(self, compiled: Compiled, call: tuple[Any, Any, Any, Any], count: int) -> None:
+    def __init__(self, compiled: Compiled, call: tuple[Any, ...], count: int) -> None:
         self._compiled, self._call, self._count = compiled, call, count
         self._found: list[Any] | None = None
 
