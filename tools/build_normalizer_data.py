@@ -11,7 +11,6 @@ from array import array
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-import msgspec
 from build_properties import ALL, charset, matched
 from tokenizers import normalizers
 
@@ -139,7 +138,7 @@ def cluster_classes() -> Entries:
 def main() -> None:
     entries = normal_forms() | character_maps() | cluster_classes()
     packed = {name: zlib.compress(data, 9) for name, data in sorted(entries.items())}
-    TARGET.write_bytes(msgspec.msgpack.encode(packed))
+    TARGET.write_bytes(pack(packed))
 
 
 if __name__ == "__main__":

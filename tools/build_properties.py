@@ -12,6 +12,7 @@ from pathlib import Path
 import regex
 from tokenizers import Regex, normalizers, pre_tokenizers
 
+from tokenloom.engine.packed import pack
 from tokenloom.kernels.charsets import CharSet
 
 TARGET = Path(__file__).parents[1] / "src/tokenloom/engine/properties.bin"
@@ -92,14 +93,8 @@ def main() -> None:
     entries = [(names, members.bounds) for names, members in found]
     entries.append((["case:groups"], case_groups(assigned).encode()))
     entries.append((["case:expanding"], expanding.encode()))
-    index, body = {}, b""
-    for names, data in entries:
-        if data not in body:
-            body += data
-        for name in names:
-            index[name.lower().replace("_", "")] = f"{body.index(data)} {len(data)}"
-    header = "".join(f"\n{name} {place}" for name, place in sorted(index.items()))
-    TARGET.write_bytes(header.encode() + b"\n\0" + body)
+    named = {name.lower().replace("_", ""): data for names, data in entries for name in names}
+    TARGET.write_bytes(pack(named))
 
 
 if __name__ == "__main__":

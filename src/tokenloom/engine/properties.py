@@ -1,31 +1,19 @@
 """Unicode properties, pinned so that ids do not change with the Python version.
 
-tools/build_properties.py writes the data: lines of `name offset size`, a NUL, then the entries.
+tools/build_properties.py writes the data.
 """
 
-import os
 from functools import cache, lru_cache
 from itertools import count, takewhile
 
+from tokenloom.engine.packed import read_entry
 from tokenloom.errors import UnsupportedError
 from tokenloom.kernels.charsets import CharSet
 
 
-@cache
-def _data() -> tuple[bytes, bytes]:
-    with open(os.path.join(os.path.dirname(__file__), "properties.bin"), "rb") as file:
-        index, _, body = file.read().partition(b"\0")
-    return index, body
-
-
 def _entry(name: str) -> bytes | None:
-    index, body = _data()
     key = "".join(name.lower().replace("_", "").replace("-", "").split())
-    start = index.find(b"\n%s " % key.encode(errors="replace"))
-    if start < 0:
-        return None
-    offset, size = map(int, index[start : index.index(b"\n", start + 1)].split()[1:])
-    return body[offset : offset + size]
+    return read_entry("properties.bin", key)
 
 
 @lru_cache(256)

@@ -4,6 +4,8 @@ from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport free, realloc
 from libc.string cimport memcpy
 
+from tokenloom.kernels.cpu cimport want_huge_pages
+
 ctypedef uint8_t u8
 ctypedef uint16_t u16
 ctypedef uint32_t u32
@@ -28,6 +30,7 @@ cdef enum:
     MAX_UNCUT_BYTES = 0x40000000
     # So many bytes past a buffer's reserved size may be read and overwritten.
     PADDING = 128
+    HUGE_PAGE = 0x200000
 
 # Which ends of a chunk are real. A segment is the text between two added tokens.
 cdef enum:
@@ -62,6 +65,8 @@ cdef inline bint grow(Buffer* buffer, size_t extra) noexcept nogil:
     if data != NULL:
         buffer.data = data
         buffer.capacity = capacity
+        if capacity >= 2 * HUGE_PAGE:
+            want_huge_pages(data, capacity + PADDING)
     return data != NULL
 
 

@@ -23,7 +23,15 @@ from cython.cimports.tokenloom.kernels.base import (
     u32,
     u64,
 )
-from cython.cimports.tokenloom.kernels.bpe import FEW, GROUP, MERGED, OFFSETS, SYMBOLS, WORK, WordGroup
+from cython.cimports.tokenloom.kernels.bpe import (
+    FEW,
+    GROUP,
+    MERGED,
+    OFFSETS,
+    SYMBOLS,
+    WORK,
+    WordGroup,
+)
 from cython.cimports.tokenloom.kernels.cpu import load16, lowest_bit
 from cython.cimports.tokenloom.kernels.merging import (
     LANES,
@@ -173,9 +181,15 @@ class BpeModel(Model):
             token: u32 = self.symbols.find(text + part.start, size)
             if token != self.symbols.missing:
                 return _push(run, token, part.start, part.end)
-        status: Status = self.symbols.start(
-            text + part.start, size, part.token, run.scratch + SYMBOLS, run.scratch + OFFSETS
+        plain: cython.bint = not run.wants_spans and self.parts == cython.NULL
+        plain = plain and self.symbols.start_plainly(
+            text + part.start, size, part.token, run.scratch + SYMBOLS
         )
+        status: Status = OK
+        if not plain:
+            status = self.symbols.start(
+                text + part.start, size, part.token, run.scratch + SYMBOLS, run.scratch + OFFSETS
+            )
         if not status:
             status = merge_sequence(
                 cython.address(self.table),
@@ -184,7 +198,7 @@ class BpeModel(Model):
                 run.scratch + MERGED,
                 run.scratch + WORK,
             )
-        return status or self.finish(text, part, run)
+        return status or (_emit_merged(run) if plain else self.finish(text, part, run))
 
     @cython.cfunc
     @cython.nogil
@@ -271,6 +285,20 @@ def _emit_word(word: Words, run: ModelRunRef) -> Status:
         out += 1
         rest &= rest - 1
     run.ids.size = cast(Text, out) - run.ids.data
+    return OK
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _emit_merged(run: ModelRunRef) -> Status:
+    count: size_t = run.scratch[MERGED].size // cython.sizeof(Piece)
+    if not reserve(cython.address(run.ids), 4 * count):
+        return NO_MEMORY
+    i: size_t
+    for i in range(count):
+        push32(cython.address(run.ids), cast(Pieces, run.scratch[MERGED].data)[i].token)
     return OK
 
 

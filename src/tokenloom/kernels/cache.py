@@ -39,7 +39,7 @@ from cython.cimports.tokenloom.kernels.cache import (
     size_of,
     text_of,
 )
-from cython.cimports.tokenloom.kernels.cpu import load64, prefetch, rarely, want_huge_pages
+from cython.cimports.tokenloom.kernels.cpu import load64, prefetch, rarely
 from cython.cimports.tokenloom.kernels.hashing import hash_text, low_bytes, same_text
 from cython.cimports.tokenloom.kernels.tables import allocate_table
 from cython.cimports.tokenloom.kernels.vectors import (
@@ -389,9 +389,8 @@ def _grow(cache: CacheRef) -> cython.bint:
     free(cache.block)
     cache.block = block
     # A cache this busy gets all of its arena at once, which takes memory only as it is used.
-    rest: size_t = ARENA_BYTES - min(cache.arena.size, ARENA_BYTES) + 4096
-    if bits > FIRST_BUCKET_BITS and reserve(address(cache.arena), rest):
-        want_huge_pages(cache.arena.data, cache.arena.capacity)
+    if bits > FIRST_BUCKET_BITS:
+        reserve(address(cache.arena), ARENA_BYTES - min(cache.arena.size, ARENA_BYTES) + 4096)
     return True
 
 

@@ -2,6 +2,7 @@
 
 import cython
 from cython import cast, size_t
+from cython.cimports.libc.string import memcmp
 from cython.cimports.tokenloom.kernels.base import (
     NO_MEMORY,
     OK,
@@ -16,8 +17,9 @@ from cython.cimports.tokenloom.kernels.base import (
     u32,
     u64,
 )
-from cython.cimports.tokenloom.kernels.cpu import load32
+from cython.cimports.tokenloom.kernels.cpu import load32, load64
 from cython.cimports.tokenloom.kernels.fragments import PLANE, SPAN_BITS
+from cython.cimports.tokenloom.kernels.hashing import low_bytes
 from cython.cimports.tokenloom.kernels.model import ENDS_PIECE, STARTS_PIECE
 from cython.cimports.tokenloom.kernels.tokens import Tokens, TokenTableRef, token_size, token_text
 from cython.cimports.tokenloom.kernels.utf8 import char_size, continues, read_char
@@ -79,11 +81,24 @@ class Fragmenter:
                 left = right
                 at += size
             out.size = cast(U8s, fragment) - out.data
+            if at - start > 128:
+                at = _past_repeats(text, at, piece.end)
             if at >= piece.end:
                 fragment[0] = Piece(start, piece.end, ENDS_PIECE)
                 out.size += cython.sizeof(Piece)
                 cast(Pieces, out.data + first).token |= STARTS_PIECE
                 return OK
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _past_repeats(text: Text, at: u32, end: u32) -> u32:
+    """Where the last 12 bytes, which had no cut, stop coming again. Any character size divides 12."""
+    while end - at > 252 and not memcmp(text + at - 12, text + at, 252 + 1):
+        at += 252
+    return at
 
 
 @cython.cfunc
@@ -128,6 +143,14 @@ def _mark(bits: U8s, token: Text, size: u32) -> cython.bint:
     partial: cython.bint = False
     start: u32 = 0
     at: u32
+    head: u32 = min(size, 8)
+    bits_seen: u64 = low_bytes(load64(token), head) | low_bytes(
+        load64(token + 8), min(size - head, 8)
+    )
+    if size <= 16 and not bits_seen & cast(u64, 0x8080808080808080):
+        for at in range(1, size):
+            _set(bits, token[at - 1], token[at])
+        return False
     for at in range(1, size):
         if continues(token[at]):
             continue

@@ -24,14 +24,13 @@ from cython.cimports.tokenloom.kernels.base import (
     reserve,
     u32,
 )
-from cython.cimports.tokenloom.kernels.cpu import prefetch, want_huge_pages
+from cython.cimports.tokenloom.kernels.cpu import prefetch
 from cython.cimports.tokenloom.kernels.encoder import NO_LIMIT, WITH_TEMPLATE, Encoder, raise_for
 from cython.cimports.tokenloom.kernels.id_lists import list_of_ids
 from cython.cimports.tokenloom.kernels.rows import SHARE, Job, Jobs, Offsets, View, close_row
 from cython.cimports.tokenloom.kernels.scan import next_cut
 from cython.cimports.tokenloom.kernels.short_rows import FEWEST_SHARED, ShortRows
 from cython.cimports.tokenloom.kernels.source import UNCHECKED_UTF8, Source
-from cython.cimports.tokenloom.kernels.tables import HUGE_PAGE
 from cython.cimports.tokenloom.kernels.workspace import Workspace
 
 from tokenloom.errors import ArgumentError, ArgumentTypeError, TextError
@@ -45,8 +44,7 @@ class Ids:
     def __init__(self, width: size_t, expected: size_t = 0) -> None:
         self.width = width
         # Room that stays untouched takes no memory, and growing later would split huge pages.
-        if reserve(address(self.buffer), expected * width) and expected * width > 2 * HUGE_PAGE:
-            want_huge_pages(self.buffer.data, self.buffer.capacity + PADDING)
+        reserve(address(self.buffer), expected * width)
         if not reserve(address(self.buffer), 0):
             raise MemoryError
 

@@ -2,6 +2,7 @@
 
 import cython
 from cython import cast, size_t
+from cython.cimports.libc.string import memcmp
 from cython.cimports.tokenloom.kernels.base import (
     NO_MEMORY,
     OK,
@@ -151,6 +152,7 @@ def next_cut(table: CutTableRef, source: SourceRef, at: size_t) -> size_t:
     while at + 12 < source.length and source.form == UNCHECKED_UTF8 and continues(source.data[at]):
         at += 1
     before: u32 = 0
+    first: size_t = at
     while at + 12 < source.length:
         code: u32 = _code_at(source, at)
         step: size_t = char_size(source.data[at]) if source.form == UNCHECKED_UTF8 else 1
@@ -164,7 +166,22 @@ def next_cut(table: CutTableRef, source: SourceRef, at: size_t) -> size_t:
         before = table.before[table.kinds[min(code, ASTRAL)]] & table.earlier[EDGE_KIND]
         before = 0 if code >> 11 == 0x1B else before
         at += step
+        # Text that only repeats what had no cut has none either. Any character size divides 12.
+        while at - first > 24 and at + 256 < source.length and _repeats(source, at):
+            at += 240
     return source.length
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _repeats(source: SourceRef, at: size_t) -> cython.bint:
+    unit: size_t = source.form & 7
+    here: Text = source.data + unit * at
+    return here[0] == (here - 12 * unit)[0] and not memcmp(
+        here - 16 * unit, here - 4 * unit, 252 * unit
+    )
 
 
 @cython.cfunc

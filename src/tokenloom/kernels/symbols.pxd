@@ -27,4 +27,6 @@ cdef class Symbols:
     # Replace the content of `out` by the symbols, and of `offsets` by where each starts and the
     # last ends. `ends` says which ends of its piece the text has.
     cdef Status start(self, Text text, u32 size, u32 ends, Buffer* out, Buffer* offsets) noexcept nogil
+    # The same with no offsets, and quicker. False unless every byte is a token by itself.
+    cdef bint start_plainly(self, Text text, u32 size, u32 ends, Buffer* out) noexcept nogil
     cdef bint has_bytes(self, Text text, size_t size) noexcept nogil

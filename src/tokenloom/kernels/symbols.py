@@ -105,6 +105,24 @@ class Symbols:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
+    def start_plainly(self, text: Text, size: u32, ends: u32, out: BufferRef) -> cython.bint:
+        out.size = 0
+        if not reserve(out, 4 * cast(size_t, size)):
+            return False
+        symbols: U32s = cast(U32s, out.data)
+        highest: u32 = 0
+        at: size_t
+        for at in range(size):
+            symbols[at] = self.plain[text[at]]
+            highest = max(highest, symbols[at])
+        if self.suffix_size and ends & ENDS_PIECE:
+            symbols[size - 1] = self.final[text[size - 1]]
+        out.size = 4 * cast(size_t, size)
+        return max(highest, symbols[size - 1]) < self.tokens.table.count
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
     def start(self, text: Text, size: u32, ends: u32, out: BufferRef, offsets: BufferRef) -> Status:
         # Offsets add up the symbols' sizes, as in tokenizers: they slide where one is dropped.
         out.size = offsets.size = 0
@@ -186,7 +204,8 @@ def _number_characters(symbols: Symbols) -> u32:
         text = token_text(table, token)
         if usable[token] and token_size(table, token) == _unit_size(symbols, text):
             symbols.by_code[_code(symbols, text)] = token + 1
-    for token in range(table.count if symbols.falls_back_late else 0):
+    lacking: cython.bint = not symbols.byte_level or 0 in [symbols.by_code[b] for b in range(256)]
+    for token in range(table.count if symbols.falls_back_late and lacking else 0):
         text = token_text(table, token)
         while usable[token] and text < token_text(table, token + 1):
             if not symbols.by_code[_code(symbols, text)]:

@@ -3,10 +3,8 @@
 from libc.stdlib cimport malloc
 from libc.string cimport memset
 
+from tokenloom.kernels.base cimport HUGE_PAGE
 from tokenloom.kernels.cpu cimport want_huge_pages
-
-cdef enum:
-    HUGE_PAGE = 0x200000
 
 
 cdef inline void* allocate_table(size_t size, void** block) noexcept nogil:

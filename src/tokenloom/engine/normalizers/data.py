@@ -4,12 +4,10 @@ tools/build_normalizer_data.py writes unicode.bin. Its tables are from several v
 Unicode, as those of tokenizers are: 8 for BERT, 9 for the normal forms and 17 for case.
 """
 
-import os
 import zlib
 from functools import cache, lru_cache
 
-import msgspec
-
+from tokenloom.engine.packed import read_entry
 from tokenloom.kernels.charsets import CharSet
 from tokenloom.kernels.normalizers.charsmap import Charsmap
 from tokenloom.kernels.normalizers.tables import Images
@@ -19,14 +17,8 @@ SYLLABLES = CharSet.from_ranges([(0xAC00, 0xD7A3)])
 """Hangul decomposes by arithmetic, so these are in no table."""
 
 
-@cache
-def _entries() -> dict[str, bytes]:
-    with open(os.path.join(os.path.dirname(__file__), "unicode.bin"), "rb") as file:
-        return msgspec.msgpack.decode(file.read(), type=dict[str, bytes])
-
-
 def entry(name: str) -> bytes:
-    return zlib.decompress(_entries()[name])
+    return zlib.decompress(read_entry("normalizers/unicode.bin", name) or b"")
 
 
 @cache
