@@ -77,6 +77,10 @@ OTHERS = {
         (t.batch_decode(ids), t.decode(ids), t.decode(ids[0]), t.decode(ids[0, 1]), t.decode(7))
         for ids in [t(TEXTS, padding=True, return_tensors="np").input_ids]
     ],
+    "decode lists of arrays": lambda t: [
+        (t.decode(rows), t.batch_decode(rows), t.decode(list(rows[0])))
+        for rows in ([np.array([900]), np.array([901])], [np.arange(900, 905), [907]])
+    ],
     "decode any ids": lambda t: t.batch_decode(
         np.random.default_rng(0).integers(0, 400, (200, 4)), skip_special_tokens=True
     ),
@@ -100,6 +104,7 @@ REFUSED = {
     "float id": lambda t: t.decode(np.array([1.0])),
     "set of ids": lambda t: t.decode({1, 2}),
     "no room": lambda t: t(TEXT, TEXT, truncation="only_second", max_length=6),
+    "unknown side": lambda t: t(TEXT, padding=True, padding_side="top"),
     "unknown tensors": lambda t: t(TEXTS, return_tensors="tf"),
 }
 
@@ -144,7 +149,7 @@ def test_decoding_runs_on_tokenloom(monkeypatch):
     ids = fast.encode("a loom")
     monkeypatch.delattr(TokenizersBackend, "_decode")
     assert fast.decode(ids, skip_special_tokens=True) == "a loom"
-    assert fast.batch_decode(np.array([ids])) == ["[CLS] a loom [SEP]"]
+    assert fast.batch_decode(np.array([ids])) == fast.decode([ids]) == ["[CLS] a loom [SEP]"]
 
 
 @pytest.mark.parametrize("call", [lambda t: t, lambda t: t.encode, lambda t: t.tokenize])

@@ -50,7 +50,8 @@ def accelerate(tokenizer: T) -> T:
         raise UnsupportedError(f"{name} does not run on the tokenizers library, so it stays as is")
     watch_of(tokenizer.backend_tokenizer).compile(tokenizer.backend_tokenizer)
     if not isinstance(tokenizer, Accelerated):
-        tokenizer.__class__ = _accelerated_class(type(tokenizer))
+        original: Any = type(tokenizer)
+        tokenizer.__class__ = _accelerated_class(original)
     return tokenizer
 
 

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from transformers.utils import is_torch_available
+from transformers.utils.import_utils import is_torch_available
 
 from tokenloom.batch import encode_rows
 from tokenloom.compat.transformers.compiled import Compiled
@@ -16,6 +16,7 @@ from tokenloom.errors import UnsupportedError
 
 ARRAY_KINDS = ("np", "pt") if is_torch_available() else ("np",)
 
+_SIDES = ("left", "right")
 _SPAN = np.dtype([("start", np.int64), ("end", np.int64)])
 _OFF = ("", "0", "f", "false", "n", "no", "off")
 # Rows that need no padding are padded on the way, so few enough that it wastes little.
@@ -79,7 +80,7 @@ class Call:
 
     def run(self, tensors: Any, with_length: bool) -> Any:
         """The `BatchEncoding`, or None if the call is one to hand back."""
-        if not self._has_plain_sizes():
+        if not self._has_plain_settings():
             return None
         if self.overflow and self.compiled.retypes_texts and "token_type_ids" in self.names:
             return None
@@ -118,19 +119,21 @@ class Call:
         result = batch_encoding(columns, encodings, 1 if self.pairs is None else 2)
         return result if as_arrays or tensors is None else result.convert_to_tensors(tensors)
 
-    def _has_plain_sizes(self) -> bool:
+    def _has_plain_settings(self) -> bool:
         cutting, padding = self.cutting, self.padding
         if padding and not all(
             size is None or (type(size) is int and size > 0)
             for size in (padding["length"], padding["pad_to_multiple_of"])
         ):
             return False
+        if padding and padding["direction"] not in _SIDES:
+            return False
         if not cutting:
             return not self.overflow
         return (
             type(cutting["max_length"]) is int
             and self.compiled.most_template_tokens < cutting["max_length"] < 1 << 31
-            and cutting["direction"] in ("left", "right")
+            and cutting["direction"] in _SIDES
             and type(cutting["stride"]) is int
             and (self.overflow or not cutting["stride"])
         )
@@ -232,7 +235,12 @@ class Call:
 
 
 _FROM_THE_RIGHT = (("right", "longest_first"), ("right", "only_first"))
-_UNCUT = {"max_length": None, "stride": 0, "strategy": "longest_first", "direction": "right"}
+_UNCUT: dict[str, Any] = {
+    "max_length": None,
+    "stride": 0,
+    "strategy": "longest_first",
+    "direction": "right",
+}
 _UNPADDED = {
     "length": None,
     "direction": "right",

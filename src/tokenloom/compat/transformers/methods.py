@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 from transformers import TokenizersBackend
-from transformers.tokenization_utils_base import PaddingStrategy, TruncationStrategy
+from transformers.tokenization_utils_base import TruncationStrategy
+from transformers.utils.generic import PaddingStrategy
 
 from tokenloom.compat.transformers.calls import ARRAY_KINDS, Call, are_texts, read_texts, read_words
 from tokenloom.compat.transformers.compiled import Compiled
@@ -101,6 +102,8 @@ class Accelerated(Stock):  # type: ignore[misc]
             text = _decode(self, token_ids, skip_special_tokens, options)
             if text is not None:
                 return text
+            if rows := _rows(token_ids):
+                return [self.decode(row, skip_special_tokens, **options) for row in rows]
         return Stock.decode(self, token_ids, skip_special_tokens, **options)
 
     @wraps(Stock.batch_decode)
@@ -112,7 +115,7 @@ class Accelerated(Stock):  # type: ignore[misc]
         **options: Any,
     ) -> Any:
         options[_CLEAN_UP] = clean_up_tokenization_spaces
-        if self._stock_decoding and (rows := _rows(sequences)) is not None:
+        if self._stock_decoding and (rows := _rows(sequences)):
             return [self.decode(row, skip_special_tokens, **options) for row in rows]
         return Stock.batch_decode(self, sequences, skip_special_tokens, **options)
 
@@ -125,10 +128,7 @@ class Accelerated(Stock):  # type: ignore[misc]
         **options: Any,
     ) -> Any:
         options[_CLEAN_UP] = clean_up_tokenization_spaces
-        # With stock decoding, `decode` has tried already.
-        text = (
-            None if self._stock_decoding else _decode(self, token_ids, skip_special_tokens, options)
-        )
+        text = _decode(self, token_ids, skip_special_tokens, options)
         if text is None:
             return Stock._decode(self, token_ids, skip_special_tokens, **options)
         return text
@@ -286,7 +286,10 @@ def _decode(tokenizer: Any, ids: Any, skip: Any, options: dict[str, Any]) -> Any
     kind = type(ids)
     if kind is int:
         ids = [ids]
-    elif kind is not list and kind is not tuple and (kind is not np.ndarray or ids.ndim != 1):
+    elif kind is list or kind is tuple:
+        if ids and type(ids[0]) is not int:
+            return None
+    elif kind is not np.ndarray or ids.ndim != 1 or ids.dtype.kind not in "iu":
         if not _is_array(ids) or ids.ndim > 1:
             return None
         ids = ids.tolist() if ids.ndim else [ids.item()]
@@ -317,10 +320,12 @@ def _is_array(value: Any) -> bool:
     return isinstance(value, np.ndarray | np.integer) or bool(torch and torch.is_tensor(value))
 
 
-def _rows(sequences: Any) -> Any:
+def _rows(batch: Any) -> list[Any] | None:
     """The rows of a batch, or None if it may be something else."""
-    if type(sequences) is list:
-        return sequences if all(type(row) is list for row in sequences) else None
-    if _is_array(sequences) and sequences.ndim == 2:
-        return sequences if type(sequences) is np.ndarray else sequences.tolist()
-    return None
+    if _is_array(batch) and batch.ndim == 2:
+        return list(batch) if type(batch) is np.ndarray else batch.tolist()
+    return batch if type(batch) is list and all(map(_is_row, batch)) else None
+
+
+def _is_row(row: Any) -> bool:
+    return type(row) is list or (_is_array(row) and row.ndim == 1)

@@ -131,7 +131,7 @@ def _report_changes() -> None:
     _follow(Tokenizer, ["add_tokens", "add_special_tokens"], backend_changed("added_tokens"))
     _follow(Tokenizer, ["train", "train_from_iterator", "__setstate__"], backend_changed(None))
     for part, base in _CLASSES.items():
-        _follow(base, ["__setattr__"], part_changed(part))
+        _follow(base, ["__setattr__", "__setstate__"], part_changed(part))
         for kind in base.__subclasses__():
             _follow(kind, {"__setitem__"} & set(vars(kind)), part_changed(part))
 
