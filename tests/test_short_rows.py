@@ -3,10 +3,10 @@
 import random
 
 import pytest
-
-import tokenloom
 from support import files
 from support.texts import ATOMS
+
+import tokenloom
 from tokenloom import definition as d
 from tokenloom.errors import TextError
 

@@ -14,6 +14,8 @@ from pathlib import Path
 from build_properties import ALL, charset, matched
 from tokenizers import normalizers
 
+from tokenloom.engine.packed import pack
+
 TARGET = Path(__file__).parents[1] / "src/tokenloom/engine/normalizers/unicode.bin"
 HANGUL = frozenset(map(chr, range(0xAC00, 0xD7A4)))
 JAMO_SECONDS = frozenset(map(chr, [*range(0x1161, 0x1176), *range(0x11A8, 0x11C3)]))

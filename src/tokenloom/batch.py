@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 class PackedTexts(NamedTuple):
-    """UTF-8 texts that lie in one buffer: text i is `data[starts[i]:ends[i]]`. Offsets are int64."""
+    """UTF-8 texts in one buffer: text i is `data[starts[i]:ends[i]]`. Offsets are int64."""
 
     data: Any
     starts: Any

@@ -70,7 +70,7 @@ class Tokenizer(Core):
         return PieceNames(self.definition, self.engine.tokens)
 
     def token_to_id(self, piece: str | bytes) -> int | None:
-        """The id of a piece as `pieces` spells it, or of a token's raw bytes. None if it has none."""
+        """The id of a piece as `pieces` spells it, or of a token's raw bytes; else None."""
         return self._names.find(piece)
 
     def id_to_token(self, token_id: int) -> str:

@@ -37,6 +37,10 @@ def test_kinds_of_input(gpt2, convert):
     assert gpt2.encode_batch(convert(TEXTS)).tolist() == list(map(gpt2.encode, TEXTS))
 
 
+def test_only_empty_texts_on_a_fresh_tokenizer(gpt2):
+    assert Tokenizer(gpt2.definition).encode_batch([""] * 40).tolist() == [[]] * 40
+
+
 def test_the_shape_of_a_batch(gpt2):
     batch = gpt2.encode_batch(["Hello world", "", "a"])
     assert batch.ids.tolist() == [15496, 995, 64]

@@ -2,6 +2,7 @@
 
 import random
 from array import array
+from itertools import pairwise
 
 import pytest
 import tokenizers
@@ -44,7 +45,7 @@ def test_words_of_every_length(seed):
 def test_merges_that_reach_across_many_blocks():
     """Priorities fall to the right, so the word's last letter decides how its first one pairs."""
     letters = [chr(0x4E00 + i) for i in range(5001)]
-    merges = list(zip(letters, letters[1:], strict=False))[::-1]
+    merges = list(pairwise(letters))[::-1]
     ours, theirs = both(letters + ["".join(pair) for pair in merges], merges)
     for word in ("".join(letters), "".join(letters[:-1])):
         assert ours.encode(word) == theirs.encode(word).ids

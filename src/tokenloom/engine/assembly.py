@@ -93,7 +93,7 @@ class Engine:
         return Encoder(program, finder, part_cuts, cleanup, ids[:opening], ids[opening:])
 
     def _program(self, specials: frozenset[int]) -> _Compiled:
-        """Choices of special tokens share a program, and so a cache, unless they differ inside it."""
+        """Choices of special tokens share a program and its caches wherever they can."""
         kinds = self.tokens.vocabulary.kinds
         kept_out = [t for t in self.definition.added_tokens if t.special and t.id not in specials]
         inert = (TokenKind.ABSENT, TokenKind.UNKNOWN, TokenKind.CONTROL, TokenKind.LITERAL)
@@ -107,7 +107,9 @@ class Engine:
 
     def _build_program(self, specials: frozenset[int], hidden: set[int]) -> _Compiled:
         definition = self.definition
-        if not any(t.normalized and (not t.special or t.id in specials) for t in definition.added_tokens):
+        if not any(
+            t.normalized and (not t.special or t.id in specials) for t in definition.added_tokens
+        ):
             definition = replace(definition, added_tokens=())
         model, reach = build_model(definition.model, self.tokens, hidden)
         pipeline = build_pipeline(definition, specials)

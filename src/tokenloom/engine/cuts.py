@@ -5,7 +5,12 @@ from collections.abc import Sequence
 from tokenloom.definition import ByteAlphabet, Definition, Metaspace, PrefixSpace
 from tokenloom.engine import added, normalizers
 from tokenloom.engine.rules import Rule
-from tokenloom.engine.splitting import end_sensitive, keep_spaces_leading, normalized_tokens, split_rules
+from tokenloom.engine.splitting import (
+    end_sensitive,
+    keep_spaces_leading,
+    normalized_tokens,
+    split_rules,
+)
 from tokenloom.kernels.charsets import EVERYTHING, CharSet
 from tokenloom.kernels.scan import Cuts
 

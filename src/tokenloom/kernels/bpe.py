@@ -1,4 +1,4 @@
-"""The BPE model: start symbols in, ids out. Short plain words take a path that merges many at once."""
+"""The BPE model: start symbols in, ids out. Short plain words are merged many at once."""
 
 from collections.abc import Iterable
 

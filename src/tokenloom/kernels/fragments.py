@@ -95,7 +95,7 @@ class Fragmenter:
 @cython.nogil
 @cython.exceptval(check=False)
 def _past_repeats(text: Text, at: u32, end: u32) -> u32:
-    """Where the last 12 bytes, which had no cut, stop coming again. Any character size divides 12."""
+    """Skip while the last 12 bytes, which had no cut, come again. Every size divides 12."""
     while end - at > 252 and not memcmp(text + at - 12, text + at, 252 + 1):
         at += 252
     return at

@@ -1,4 +1,4 @@
-"""Python lists of ids. Each id's `int` is made once and shared, which spares an allocation a token."""
+"""Python lists of ids. Each id's `int` is made once, which spares an allocation a token."""
 
 import cython
 from cython import cast, size_t

@@ -7,9 +7,9 @@ from cython.cimports.libc.string import memcmp
 from cython.cimports.tokenloom.kernels.base import (
     NO_MEMORY,
     NO_TOKEN,
-    Status,
     Piece,
     Pieces,
+    Status,
     Text,
     U8s,
     U32s,

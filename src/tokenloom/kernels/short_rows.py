@@ -221,11 +221,13 @@ class ShortRows:
     @cython.exceptval(check=False)
     def take(self, chunk: size_t, end: size_t, work: Workspace, out: BufferRef) -> Status:
         """Append the staged ids of one row's chunks."""
+        if chunk == end:
+            return OK
         if self.program.scored:
             work.score = 0
             return self.program.settle(chunk, end, work, out)
         start: size_t = work.ends[chunk - 1] if chunk else 0
-        size: size_t = (work.ends[end - 1] if end else 0) - start
+        size: size_t = work.ends[end - 1] - start
         if not reserve(out, size):
             return NO_MEMORY
         copy_padded(out.data + out.size, work.staged.data + start, size)

@@ -82,7 +82,7 @@ class Symbols:
         every_byte: bytes = bytes(range(256))
         return self.has_bytes(every_byte, 256) or (
             self.byte_level
-            and all([self.plain[b] != self.missing != self.final[b] for b in every_byte])
+            and self.missing not in [max(self.plain[b], self.final[b]) for b in every_byte]
         )
 
     @cython.cfunc

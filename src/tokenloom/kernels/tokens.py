@@ -48,7 +48,9 @@ class Tokens:
         self.table.longest = _check(cython.address(self.table), len(vocabulary.data))
         bits: u32 = highest_bit(2 * self.table.count + 8) + 1
         self.table.slot_shift = 64 - bits
-        self.table.slots = cast(U32s, allocate_table(cast(size_t, 4) << bits, cython.address(self.block)))
+        self.table.slots = cast(
+            U32s, allocate_table(cast(size_t, 4) << bits, cython.address(self.block))
+        )
         if not self.table.slots:
             raise MemoryError
         _index(cython.address(self.table))
