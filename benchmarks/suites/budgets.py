@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from benchmarks.suite import OURS, Result, Suite, Trial, megabytes_of
+from benchmarks.suite import OURS, Result, Suite, Trial, megabytes_of, touch_memory
 
 BUDGET = 512
 LONG_TEXT_CHARS = 20_000
@@ -44,6 +44,7 @@ class Limit(Suite):
     def measure(self, trial: Trial) -> Result:
         texts, function = long_texts(trial), self.function(trial)
         function("hello")
+        touch_memory()
         with self.stopwatch(megabytes_of(texts)) as result:
             deque(map(function, texts), maxlen=0)
         return result

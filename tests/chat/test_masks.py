@@ -64,6 +64,22 @@ def test_a_tool_call_is_the_assistants_and_its_result_is_not(tok):
     assert replies(tok, messages, QWEN) == expected
 
 
+def test_a_last_turn_that_ends_with_a_token_of_its_own(tok):
+    source = CHATML.replace(
+        "'<|im_end|>'", "'</s>' if loop.last and m.role[0] == 'a' else '<|end|>'"
+    )
+    assert replies(tok, MESSAGES[:5], source) == ["two<|end|>", "four</s>"]
+
+
+def test_turns_that_no_token_ends(tok):
+    source = (
+        "{% for m in messages %}<|{{ m.role }}|>{% if m.role == 'assistant' %}"
+        "{{ '<think>' if loop.last }}</think>{% endif %}{{ m.content }}{% endfor %}"
+        "{{ '<|assistant|><think>' if add_generation_prompt }}"
+    )
+    assert replies(tok, MESSAGES[:5], source) == ["</think>two", "</think>four"]
+
+
 def test_a_block_inside_a_macro(tok):
     source = (
         "{% macro turn(m) %}{{ m.role }}: {% generation %}{{ m.content }}{% endgeneration %}."
@@ -72,9 +88,12 @@ def test_a_block_inside_a_macro(tok):
     assert replies(tok, MESSAGES, source.replace(": ", ":")) == ["two"]
 
 
-def test_a_template_that_always_asks_for_a_reply(tok):
-    source = CHATML.replace("add_generation_prompt", "true")
-    assert replies(tok, MESSAGES[:5], source) == ["two<|im_end|>", "four<|im_end|>"]
+@pytest.mark.parametrize(
+    ("style", "end"), [("chatml", "<|im_end|>"), ("llama3", "<|eot_id|>"), ("phi", "<|end|>")]
+)
+def test_a_template_that_always_asks_for_a_reply(tok, style, end):
+    source = TEMPLATES[style].replace("add_generation_prompt", "true")
+    assert replies(tok, MESSAGES[:5], source) == [f"two{end}", f"four{end}"]
 
 
 @pytest.mark.parametrize("source", [TAGGED, CHATML, QWEN.replace("loop.last or ", "")])

@@ -94,7 +94,7 @@ def test_impossible_budgets():
         tokenloom.load(hub_file(*MODELS[0])).chunk("a 𓀀", 2)
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", [*range(40), 257, 278])
 def test_random_tokenizers_on_long_texts(seed):
     """Counts are added up from safe cuts, so they must be checked wherever cuts are subtle."""
     random = Random(seed)

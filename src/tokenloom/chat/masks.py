@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator
-from itertools import islice
+from itertools import islice, takewhile
 from operator import itemgetter
 
 from tokenloom.chat.controls import Span
@@ -45,6 +45,17 @@ def tagged_spans(render: Render, variables: Variables, text: str) -> list[Span] 
     return sorted(spans + [(start, len(text)) for start in opened])
 
 
+def _unasked(prompt: str, tokens: list[re.Match[str]], closed: str) -> str:
+    """The next reply's header, if the template ends with one whether or not it is asked for."""
+    shared = list(takewhile(lambda token: closed.endswith(prompt[token.start() :]), tokens[::-1]))
+    if not shared:
+        return ""
+    # Both may share the token that ends a turn as well, which no role or other text follows.
+    first = shared.pop()
+    following = shared[-1].start() if shared else len(prompt)
+    return prompt[first.start() if prompt[first.end() : following].strip() else following :]
+
+
 class Turns:
     """Finds each reply by rendering the conversation up to its start, and up to its end.
 
@@ -81,18 +92,31 @@ class Turns:
         if prompt == closed:
             raise ArgumentError("the template writes nothing for it")
         headers = list(self._controls.finditer(prompt))
-        # Some templates end with the next reply's header whether or not it is asked for.
-        if headers and prompt[headers[-1].end() :].strip():
-            closed = closed.removesuffix(prompt[headers[-1].start() :])
-        closed, closer = self._closing(closed)
+        closed, closer = self._closing(closed.removesuffix(_unasked(prompt, headers, closed)))
         start = self._start(prompt, headers, closer)
-        if runs_on:
-            return start, len(self._text)
-        if self._text.startswith(closed):
-            return start, max(start, len(closed))
-        if not closer or closed.count(closer) != prompt.count(closer) + 1:
+        return start, len(self._text) if runs_on else self._end(start, prompt, closed, closer)
+
+    def _end(self, start: int, prompt: str, closed: str, closer: str) -> int:
+        text, controls = self._text, self._controls
+        if text.startswith(closed):
+            return max(start, len(closed))
+        if not closer:
+            # No token ends a turn, so look for the text that follows its reasoning.
+            said = controls.split(closed[len(prompt) :])[-1]
+            at = text.find(said, start)
+            if said.strip() and at >= 0 and not controls.sub("", text[start:at]).strip():
+                return at + len(said)
             raise ArgumentError("later messages change its text, and no control token ends it")
-        return start, self._after(closer, closed.count(closer))
+        # The last turn may end with a token of its own.
+        body = closed.removesuffix(closer)
+        if text.startswith(body) and (other := controls.match(text, len(body))):
+            return other.end()
+        end = self._after(closer, closed.count(closer))
+        most = len(controls.findall(closed, len(prompt))) + len(controls.findall(prompt)[-2:])
+        is_one_turn = closed.count(closer) == prompt.count(closer) + 1
+        if end < 0 or not is_one_turn or len(controls.findall(text, start, end)) > most:
+            raise ArgumentError("later messages change its text, and the token that ends it")
+        return end
 
     def _closing(self, closed: str) -> tuple[str, str]:
         """The text up to the control token that ends its last turn, and that token if any."""
@@ -120,6 +144,11 @@ class Turns:
             start = self._after(header, prompt.count(header))
             if start >= 0 and self._text.count(closer, 0, start) == prompt.count(closer):
                 return start
+        # A prompt may end by opening the reasoning, which a finished turn leaves out.
+        if len(headers) > 1 and not self._controls.sub("", prompt[headers[-2].start() :]).strip():
+            opened = headers[-1].start()
+            if headers[-1][0] != closer and self._text.startswith(prompt[:opened]):
+                return opened
         raise ArgumentError("the text does not hold the prompt that the template writes for it")
 
     def _after(self, part: str, number: int) -> int:

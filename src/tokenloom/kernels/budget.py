@@ -122,7 +122,8 @@ class Meter:
             else:
                 fits = tried
             turn += 1
-        if not is_settled and over.at < length < over.at + FAR and self.count_to(length) <= budget:
+        may_all_fit: cython.bint = length < over.at + FAR and not (is_settled and self.adds_up)
+        if may_all_fit and fits.at < length and self.count(self.start, length) <= budget:
             return length
         return min(over.at, length) if roughly else fits.at
 
