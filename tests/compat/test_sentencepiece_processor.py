@@ -8,9 +8,9 @@ from random import Random
 import numpy as np
 import pytest
 import sentencepiece
+from support import TRICKY, locate, samples
 
 import tokenloom.compat.sentencepiece as spm
-from support import TRICKY, locate, samples
 from tokenloom import TokenloomError
 
 KINDS = ["UNIGRAM", "BPE", "WORD", "CHAR"]

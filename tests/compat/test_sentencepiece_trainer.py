@@ -69,7 +69,7 @@ def test_reserved_ids(flags):
     ],
 )
 def test_pieces_end_where_sentencepieces_do(flags):
-    """With room for every piece, BPE leaves a text in the longest stretches that the flags allow."""
+    """With room for every piece, BPE makes the longest stretches that the flags allow."""
     flags = {"model_type": "bpe", "vocab_size": 5000, "hard_vocab_limit": False} | flags
     line = "the weather,   news! 2024 ab12 мирok 世界です<sep>Straße (12.5)"
     ours, theirs = (trained(module, [line] * 20, **flags) for module in (spm, sentencepiece))

@@ -3,9 +3,9 @@
 from random import Random
 
 import pytest
+from support import TRICKY, locate, origin, samples
 
 import tokenloom
-from support import TRICKY, locate, origin, samples
 from tokenloom.errors import ArgumentError, ArgumentTypeError
 
 T5 = "google-t5/t5-small/spiece.model"

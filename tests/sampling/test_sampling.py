@@ -8,9 +8,9 @@ from random import Random
 
 import pytest
 import tokenizers
+from support import locate, origin, samples
 
 import tokenloom
-from support import locate, origin, samples
 from tokenloom.errors import ArgumentError, ArgumentTypeError
 
 DRAWS = 4000

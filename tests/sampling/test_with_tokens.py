@@ -4,9 +4,9 @@ from random import Random
 
 import pytest
 import tokenizers
+from support import locate, samples
 
 import tokenloom
-from support import locate, samples
 from tokenloom.definition import AddedToken
 from tokenloom.errors import ArgumentError, ArgumentTypeError
 
