@@ -15,8 +15,10 @@ from tokenloom.kernels.merges import add_listed_merges, derive_merges
 from tokenloom.kernels.symbols import Symbols
 from tokenloom.kernels.tokens import Tokens
 from tokenloom.kernels.unigram import UnigramModel
+from tokenloom.kernels.unknown_runs import RunFragmenter
 
 _PLANE = 0x10000
+_SMALL_ALPHABET = 2000
 _ASTRAL = CharSet.from_ranges([(_PLANE, 0x10FFFF)])
 _MATCHING_KINDS = (TokenKind.NORMAL, TokenKind.USER_DEFINED, TokenKind.UNUSED)
 _IS_MATCHING = bytes(kind in _MATCHING_KINDS for kind in range(256))
@@ -34,9 +36,11 @@ class Reach:
     """For each code point up to 0x10000: 1 if the model can spell it alone."""
     known_needed: int
     """Unknown neighbours fuse, so 1. Where unknown characters are dropped, 2."""
+    respells_runs: bool = False
 
     def fragmenter(self) -> Fragmenter:
-        return Fragmenter(self.tokens, self.usable, self.known, self.known_needed)
+        kind = RunFragmenter if self.respells_runs else Fragmenter
+        return kind(self.tokens, self.usable, self.known, self.known_needed)
 
     def rules(self) -> list[Rule]:
         """Cuts before and after each group, beside the characters that no token joins to it."""
@@ -138,7 +142,8 @@ def _spelled_by_bytes(tokens: Tokens, usable: bytes) -> bytearray:
 def _reach_of_unigram(model: Unigram, tokens: Tokens, hidden: Collection[int]) -> Reach:
     usable = _usable(tokens, hidden)
     known = single_characters(tokens, _emitted(tokens, usable))
-    return Reach(tokens, usable, _without_unknown(known, model), 1)
+    lacks_scripts = not model.byte_fallback and known.count(1) < _SMALL_ALPHABET
+    return Reach(tokens, usable, _without_unknown(known, model), 1, lacks_scripts)
 
 
 def _without_unknown(known: bytearray, model: BPE | Unigram) -> bytes:

@@ -25,7 +25,6 @@ from cython.cimports.tokenloom.kernels.tokens import Tokens, TokenTableRef, toke
 from cython.cimports.tokenloom.kernels.utf8 import char_size, continues, read_char
 
 
-@cython.final
 @cython.cclass
 class Fragmenter:
     """A hash collision only loses a cut. `usable` has a byte for each id, `known` for each code."""

@@ -142,7 +142,7 @@ class Misses:
         if has_token:
             work.token_chunks[work.token_chunk_count], last = miss, first
             work.token_chunk_count += 1
-        elif last == first + 1:
+        elif last == first + 1 and cast(Pieces, fragments.data)[first].token == WHOLE_PIECE:
             work.queue[WINDOW + work.direct_count] = cast(Pieces, fragments.data)[first]
             work.direct_misses[work.direct_count], last = miss, first
             work.direct_count += 1

@@ -180,7 +180,9 @@ class Program:
     def settle(self, chunk: size_t, end: size_t, work: Workspace, out: BufferRef) -> Status:
         status: Status = OK
         while not status and chunk < end:
-            if not reserve(out, work.ends[end - 1]):
+            size: size_t = work.ends[end - 1] - (work.ends[chunk - 1] if chunk else 0)
+            work.model.scratch[0].size = 0
+            if not reserve(out, size) or not reserve(work.model.scratch, 2 * size + 8):
                 return NO_MEMORY
             chunk = accept_chunks(
                 cast(UnigramModel, self.model),

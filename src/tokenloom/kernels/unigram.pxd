@@ -1,7 +1,7 @@
 # Unigram. `encode` runs the origin's own arithmetic from `run.score`, and fuses unknown runs.
 #
 # `encode_many` serves the cache. For each fragment it emits the best path from 0, with one unknown
-# id a character, and then TRAILER | limit: the path is the origin's whenever the incoming score's
+# id a character, and then TRAILER | limit: the path is the origin's whenever the outgoing score's
 # magnitude is under that limit. With a limit of 0 the ids mean nothing, and `encode` must be used.
 #
 # In the tokenizers dialect, the unknown token's own text, if it can match, fuses with unknown
@@ -25,7 +25,7 @@ ctypedef Cell* Cells
 
 cdef class UnigramModel(Model):
     # For each id, what it adds to the running score where `encode_many` emits it. The bytes of a
-    # character add the unknown score once, on the first.
+    # character add the unknown score once, on the first. One more score follows, which is 0.
     cdef const double* scores
     cdef bint single_precision
     cdef u32 unknown_id  # NO_TOKEN if there is none

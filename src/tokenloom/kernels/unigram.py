@@ -383,13 +383,14 @@ def _rank(found: BufferRef, scores: cython.p_const_double, cells: Cells) -> cyth
 @cython.nogil
 @cython.exceptval(check=False)
 def _limit(margin: double, size: u32, largest_score: double, single_precision: cython.bint) -> u32:
-    """The incoming score below which rounding cannot close `margin`, and nothing is rebased.
+    """The outgoing score below which rounding cannot close `margin`, and nothing is rebased.
 
     A path has at most `size` edges, and each sum is off by at most 2^-24 of its magnitude in
     float32. In float64 it is 2^-53, and as much again for the sums that gave the margin.
+    Any sum is within `size` scores of the incoming one, and that as near to the outgoing one.
     """
     if single_precision:
         magnitude: double = min(margin * 2.0**23 / (size + 1), REBASE_AT)
     else:
         magnitude = min(margin * 2.0**51 / (size + 1), TRAILER)
-    return cast(u32, max(magnitude - size * (largest_score + 1 / 128.0) - 1, 0))
+    return cast(u32, max(magnitude - 2 * size * (largest_score + 1 / 128.0) - 1, 0))
