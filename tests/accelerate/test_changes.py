@@ -10,7 +10,13 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from support.accelerated import MODELS, load, plain, ran_on_tokenloom, twins
 from tokenizers import AddedToken, decoders, models, normalizers, pre_tokenizers
-from transformers import AutoTokenizer, BertTokenizer, ByT5Tokenizer, CodeLlamaTokenizer
+from transformers import (
+    AutoTokenizer,
+    BertTokenizer,
+    ByT5Tokenizer,
+    CodeLlamaTokenizer,
+    NllbTokenizer,
+)
 
 import tokenloom
 
@@ -139,6 +145,30 @@ def test_code_llama_still_fills_in():
     stock, fast = build(), tokenloom.accelerate(build())
     for text in ("a a", "a<FILL_ME> a", "a a"):
         assert plain(fast(text)) == plain(stock(text))
+
+
+def test_translation_switches_languages():
+    def build():
+        vocab = {piece: i for i, piece in enumerate(["<s>", "<pad>", "</s>", "<unk>", "▁", "a"])}
+        return NllbTokenizer(vocab=vocab, merges=[], src_lang="eng_Latn", tgt_lang="fra_Latn")
+
+    stock, fast = build(), tokenloom.accelerate(build())
+    for text in ("a", "a a", "aa"):
+        found = fast(text, text_target=text)
+        assert ran_on_tokenloom(found)
+        assert found.labels != found.input_ids
+        assert plain(found) == plain(stock(text, text_target=text))
+
+
+def test_a_custom_class_saves_its_own_source(tmp_path, monkeypatch):
+    source = "import transformers\nclass Own(transformers.BertTokenizer): pass\n"
+    (tmp_path / "own_tokenizer.py").write_text(source)
+    monkeypatch.syspath_prepend(tmp_path)
+    from own_tokenizer import Own
+
+    Own.register_for_auto_class()
+    tokenloom.accelerate(small(Own)).save_pretrained(tmp_path / "saved")
+    assert [file.read_text() for file in (tmp_path / "saved").glob("*.py")] == [source]
 
 
 def test_it_looks_like_its_class(tmp_path):
