@@ -18,11 +18,11 @@ class ShortCalls:
     encoder: Encoder  # None while the defaults ask for more than bos and eos
     decoder: Decoder
     default_type: object
-    default_bos: object
-    default_eos: object
+    default_bos: Any
+    default_eos: Any
     bos: list[int]
     eos: list[int]
-    unknown: object
+    unknown: Any
     names: list[str]
 
     def _shorten(self, model: Any, defaults: Any) -> None:
@@ -62,7 +62,7 @@ class ShortCalls:
             if found is not None:
                 return found
         given = (add_bos, add_eos, reverse, emit_unk_piece, enable_sampling, nbest_size, alpha)
-        return self._encode(  # type: ignore[attr-defined]
+        return self._encode(
             input, given, num_threads, thread_pool, return_type, out_type, return_bytes
         )
 
@@ -97,10 +97,10 @@ class ShortCalls:
                 return self.decoder.decode(input, True)
             except InvalidTokenError:
                 pass  # `_decode` raises what sentencepiece does
-        return self._decode(input, return_type, out_type, num_threads, return_bytes)  # type: ignore[attr-defined]
+        return self._decode(input, return_type, out_type, num_threads, return_bytes)
 
     @cython.cfunc
-    def shortly(self, text: object, wanted: object, add_bos: object, add_eos: object) -> object:
+    def shortly(self, text: object, wanted: object, add_bos: Any, add_eos: Any) -> object:
         """The ids or the pieces, or None."""
         wanted = self.default_type if wanted is None else wanted
         opens: cython.bint = self.default_bos if add_bos is None else add_bos

@@ -75,22 +75,24 @@ class UnigramModel(Model):
         byte_ids = fallback_ids(tokens, model.byte_fallback)
         self.byte_ids = byte_ids
         self.lattice = Lattice(tokens, matchable(self))
-        self.read_scores()
+        unknown_score: double = self.read_scores()
         # In tokenizers, a run of unknowns is looked up once more: with scores this high it can
         # beat the token that spells it.
         self.plain_unknowns = (
             self.unknown_id != NO_TOKEN
             and not (self.byte_fallback and NO_TOKEN in byte_ids)
-            and self.edge_scores[self.lattice.unknown] < 0
+            and unknown_score < 0
         )
 
     @cython.cfunc
-    def read_scores(self) -> cython.void:
+    def read_scores(self) -> double:
+        """Fill the tables, and return an unknown character's score."""
         table: TokenTableRef = address(self.tokens.table)
         self.score_storage = bytearray(16 * (table.count + 1))
         edge_scores: p_double = cast(p_double, cast(U8s, self.score_storage))
         bound: double = MAX_SINGLE_SCORE if self.single_precision else MAX_DOUBLE_SCORE
         lowest: double = bound
+        largest: double = 0
         token: u32
         for token in range(table.count):
             kind: u8 = table.kinds[token]
@@ -102,9 +104,9 @@ class UnigramModel(Model):
             edge_scores[token] = score = rounded(score, self.single_precision)
             if kind == NORMAL or (kind != ABSENT and not self.single_precision):
                 lowest = min(lowest, score)
-            self.largest_score = max(self.largest_score, fabs(score))
+            largest = max(largest, fabs(score))
         unknown_score: double = rounded(lowest - 10, self.single_precision)
-        self.largest_score = max(self.largest_score, fabs(unknown_score))
+        self.largest_score = max(largest, fabs(unknown_score))
         edge_scores[table.count] = unknown_score
         scores: p_double = edge_scores + table.count + 1
         memcpy(scores, edge_scores, 8 * table.count)
@@ -114,6 +116,7 @@ class UnigramModel(Model):
             if self.byte_ids[token] != NO_TOKEN:
                 scores[self.byte_ids[token]] = 0 if continues(token) else unknown_score
         self.edge_scores, self.scores = edge_scores, scores
+        return unknown_score
 
     @cython.cfunc
     @cython.nogil

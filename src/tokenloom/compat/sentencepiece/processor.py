@@ -208,7 +208,8 @@ class SentencePieceProcessor(Pieces):
 
     def _arranged(self, ids: list[int], pieces: Any, wanted: Any, extras: Extras) -> Any:
         add_bos, add_eos, reverse, emit_unk_piece = extras
-        model, items = self._model, ids if pieces is None else pieces
+        model = self._model
+        items: list[Any] = ids if pieces is None else pieces
         if emit_unk_piece and pieces is not None:
             unknown = model.pieces[model.unknown_id]
             items = [piece if piece in model.ids else unknown for piece in pieces]
@@ -245,7 +246,7 @@ class SentencePieceProcessor(Pieces):
     def _decode_row(self, row: Any, wanted: Any, in_bytes: bool | None) -> Any:
         model, named = self._model, _holds_pieces(row)
         if wanted in (str, bytes):
-            ids = list(map(model.ids.get, row)) if named else row
+            ids: Any = list(map(model.ids.get, row)) if named else row
             if not named or None not in ids:
                 text = model.tokenizer.decode(ids, skip_special_tokens=True)
                 return text if wanted is str else text.encode()

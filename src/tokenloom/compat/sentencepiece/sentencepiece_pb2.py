@@ -5,7 +5,11 @@ from typing import Any
 from tokenloom.errors import MissingExtraError
 
 try:
-    from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+    from google.protobuf import (  # type: ignore[import-untyped]
+        descriptor_pb2,
+        descriptor_pool,
+        message_factory,
+    )
 except ImportError:
     raise MissingExtraError("protos need protobuf: pip install protobuf") from None
 

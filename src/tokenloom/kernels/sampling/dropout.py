@@ -9,6 +9,7 @@ from cython.cimports.tokenloom.kernels.base import (
     Buffer,
     BufferRef,
     Piece,
+    Pieces,
     Status,
     Text,
     U8s,
@@ -20,6 +21,7 @@ from cython.cimports.tokenloom.kernels.base import (
 from cython.cimports.tokenloom.kernels.bpe import MERGED, OFFSETS, SYMBOLS, WORK, BpeModel
 from cython.cimports.tokenloom.kernels.chance import Dropout
 from cython.cimports.tokenloom.kernels.encoder import Encoder
+from cython.cimports.tokenloom.kernels.fragments import Fragmenter
 from cython.cimports.tokenloom.kernels.merging import merge_with_dropout
 from cython.cimports.tokenloom.kernels.model import WHOLE_PIECE, ModelRunRef
 from cython.cimports.tokenloom.kernels.pairs import (
@@ -39,6 +41,8 @@ from cython.cimports.tokenloom.kernels.tokens import (
 )
 from cython.cimports.tokenloom.kernels.utf8 import char_size, continues, read_char
 
+LONGEST_UNCUT = cython.declare(u32, 24)
+
 
 @cython.final
 @cython.cclass
@@ -47,20 +51,38 @@ class DropoutSampler(Sampler):
 
     model: BpeModel
     retries: cython.bint
+    fragmenter: Fragmenter | None
 
     def __init__(self, encoder: Encoder, model: BpeModel, retries: bool) -> None:
         super().__init__(encoder)
         self.model, self.retries = model, retries
+        # Small heaps are quicker. But with retries, any merge of a piece bears on all the others.
+        self.fragmenter = None if retries else encoder.program.misses.fragmenter
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
     def draw(self, text: Text, piece: Piece, request: RequestRef, run: ModelRunRef) -> Status:
+        piece.token = WHOLE_PIECE
+        if self.fragmenter is None or piece.end - piece.start < LONGEST_UNCUT:
+            return self.draw_part(text, piece, request, run)
+        parts: Buffer = Buffer(cython.NULL, 0, 0)
+        status: Status = self.fragmenter.cut(text, piece, address(parts))
+        i: size_t
+        for i in range(parts.size // sizeof(Piece)):
+            status = status or self.draw_part(text, cast(Pieces, parts.data)[i], request, run)
+        release(address(parts))
+        return status
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def draw_part(self, text: Text, piece: Piece, request: RequestRef, run: ModelRunRef) -> Status:
         dropout: Dropout = Dropout(request.amount, request.state, self.retries)
         status: Status = self.model.symbols.start(
             text + piece.start,
             piece.end - piece.start,
-            WHOLE_PIECE,
+            piece.token,
             run.scratch + SYMBOLS,
             run.scratch + OFFSETS,
         ) or merge_with_dropout(

@@ -95,7 +95,7 @@ def _spread(
     edges: Edges = cast(Edges, found.data)
     alpha: double = request.amount
     state: u64 = request.state
-    shares = cython.declare(double[2])
+    shares = cython.declare(double[2])  # type: ignore[misc,valid-type]
     i: size_t
     for i in range(found.size // 8):
         token: u32 = edge_token(edges[i])
