@@ -44,7 +44,7 @@ cdef class UnigramModel(Model):
     # The same, where each slot holds the token that ends with its byte.
     cdef Status spell_back(self, Text text, u32 start, u32 end, ModelRun* run) noexcept nogil
 
-    cdef double read_scores(self) except? -1
+    cdef double read_scores(self) except *
     cdef Status spell_unknown(self, Text text, u32 start, u32 end, ModelRun* run) noexcept nogil
     cdef bint relax(self, Text text, u32 size, u32* last_tokens, ModelRun* run) noexcept nogil
     cdef Status encode_group(self, Text text, Piece* pieces, size_t count, u32* ends, ModelRun* run) noexcept nogil

@@ -85,6 +85,7 @@ class UnigramModel(Model):
         )
 
     @cython.cfunc
+    @cython.exceptval(check=True)
     def read_scores(self) -> double:
         """Fill the tables, and return an unknown character's score."""
         table: TokenTableRef = address(self.tokens.table)
