@@ -12,6 +12,7 @@ from tokenloom.engine.cuts import build_cuts, segment_rules, splits_text
 from tokenloom.engine.models import build_model
 from tokenloom.engine.plain import build_plain_chunks
 from tokenloom.engine.rules import Rule
+from tokenloom.engine.seams import find_seams
 from tokenloom.engine.splitting import build_pipeline, end_sensitive
 from tokenloom.errors import ArgumentError, ArgumentTypeError, DefinitionError, LimitError
 from tokenloom.kernels.encoder import Encoder
@@ -119,11 +120,16 @@ class Engine:
         cuts_inside = reach is not None and one_piece and by_character and not model.ends_used
         model_rules = reach.rules() if reach is not None and cuts_inside else []
         rules = segment_rules(definition, model_rules, pipeline.edges_used)
+        fragmenter, seams = None if reach is None else reach.fragmenter(), None
+        # A piece's running score cannot be resumed, but a segment's can.
+        resumes = one_piece or not isinstance(definition.model, Unigram)
+        if reach is not None and resumes and not model.ends_used:
+            seams = find_seams(definition, reach.known_characters())
         program = Program(
             pipeline,
             model,
-            build_cuts(rules),
-            None if reach is None else reach.fragmenter(),
+            build_cuts(rules, seams, fragmenter),
+            fragmenter,
             build_plain_chunks(definition),
             width=2 if self.id_count <= 1 << 16 else 4,
             carries_score=one_piece and isinstance(definition.model, Unigram),

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from tokenloom.definition import ByteAlphabet, Definition, Metaspace, PrefixSpace
 from tokenloom.engine import added, normalizers
 from tokenloom.engine.rules import Rule
+from tokenloom.engine.seams import Seams
 from tokenloom.engine.splitting import (
     end_sensitive,
     keep_spaces_leading,
@@ -12,6 +13,7 @@ from tokenloom.engine.splitting import (
     split_rules,
 )
 from tokenloom.kernels.charsets import EVERYTHING, CharSet
+from tokenloom.kernels.fragments import Fragmenter
 from tokenloom.kernels.scan import Cuts
 
 _RULES = 8
@@ -39,16 +41,18 @@ def segment_rules(definition: Definition, model_rules: list[Rule], edges_used: i
     return keep_spaces_leading(rules)
 
 
-def build_cuts(rules: Sequence[Rule]) -> Cuts:
+def build_cuts(
+    rules: Sequence[Rule], seams: Seams | None = None, fragmenter: Fragmenter | None = None
+) -> Cuts:
     """Take rules in order, for as long as the scanner has bits and kinds for them."""
     chosen: list[list[CharSet | None]] = []
-    kinds = [EVERYTHING]
+    seam_sets = (
+        [CharSet()] * 2 if seams is None else [seams.letters, _reaching_planes(seams.spoilers)]
+    )
+    kinds = _refine([EVERYTHING], seam_sets)
     for rule in rules:
         places = [_whole_planes(s) for s in (rule.earlier, rule.before, rule.after, rule.then)]
-        refined = kinds
-        for members in places:
-            if members is not None:
-                refined = [part for k in refined for part in (k & members, k - members) if part]
+        refined = _refine(kinds, places)
         useful = all(members is None or members for members in places) and places not in chosen
         if useful and len(refined) <= _KINDS and len(chosen) < _RULES:
             chosen.append(places)
@@ -64,7 +68,18 @@ def build_cuts(rules: Sequence[Rule]) -> Cuts:
         )
         for place in range(4)
     ]
-    return Cuts(bytes(kind_of), tables)
+    tables += [bytes(_admits(members, code) for code in samples) for members in seam_sets]
+    return Cuts(bytes(kind_of), tables, None if seams is None else fragmenter)
+
+
+def _refine(kinds: list[CharSet], sets: Sequence[CharSet | None]) -> list[CharSet]:
+    for members in filter(None, sets):
+        kinds = [part for kind in kinds for part in (kind & members, kind - members) if part]
+    return kinds
+
+
+def _reaching_planes(members: CharSet) -> CharSet:
+    return members | _ASTRAL if members & _ASTRAL else members
 
 
 def _whole_planes(members: CharSet | None) -> CharSet | None:

@@ -42,9 +42,12 @@ class Reach:
         kind = RunFragmenter if self.respells_runs else Fragmenter
         return kind(self.tokens, self.usable, self.known, self.known_needed)
 
+    def known_characters(self) -> CharSet:
+        return CharSet.from_table(self.known) if self.known_needed else EVERYTHING
+
     def rules(self) -> list[Rule]:
         """Cuts before and after each group, beside the characters that no token joins to it."""
-        known = CharSet.from_table(self.known) if self.known_needed else EVERYTHING
+        known = self.known_characters()
         groups = [CharSet.of(group) & known for group in _GROUPS]
         table = bytearray(_PLANE + 1)
         for i, group in enumerate(groups):

@@ -18,7 +18,7 @@ from cython.cimports.tokenloom.kernels.base import (
     u64,
 )
 from cython.cimports.tokenloom.kernels.cpu import load32, load64
-from cython.cimports.tokenloom.kernels.fragments import PLANE, SPAN_BITS
+from cython.cimports.tokenloom.kernels.fragments import PLANE, SPAN_BITS, is_spanned, span_bit
 from cython.cimports.tokenloom.kernels.hashing import low_bytes
 from cython.cimports.tokenloom.kernels.model import ENDS_PIECE, STARTS_PIECE
 from cython.cimports.tokenloom.kernels.tokens import Tokens, TokenTableRef, token_size, token_text
@@ -66,10 +66,7 @@ class Fragmenter:
             while at < stop:
                 size: u32 = 3 if text[at] >> 4 == 0xE else char_size(text[at])
                 right: u32 = _bytes_of(text + at, size)
-                joined: u32 = _test(spanned, left, right)
-                if has_partial:
-                    joined |= _test(spanned, left, right & 0xFF)
-                    joined |= _test(spanned, text[at - 1], right & 0xFFFF)
+                joined: u32 = is_spanned(spanned, has_partial, left, text[at - 1], right)
                 if known_needed:
                     right_known: u32 = self.known[min(read_char(text + at), PLANE)]
                     joined |= left_known + right_known < known_needed
@@ -112,25 +109,8 @@ def _bytes_of(text: Text, size: u32) -> u32:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _bit(left: u64, right: u64) -> size_t:
-    return (left << 29 ^ right) * cast(u64, 0x9E3779B97F4A7C15) >> (64 - SPAN_BITS)
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _test(bits: Text, left: u32, right: u32) -> u32:
-    bit: size_t = _bit(left, right)
-    return load32(bits + bit // 32 * 4) >> bit % 32 & 1
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
 def _set(bits: U8s, left: u32, right: u32) -> cython.void:
-    bit: size_t = _bit(left, right)
+    bit: size_t = span_bit(left, right)
     bits[bit // 8] |= 1 << bit % 8
 
 

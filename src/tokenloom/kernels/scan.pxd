@@ -1,6 +1,7 @@
 # Finds the places where cut rules hold.
 
-from tokenloom.kernels.base cimport Buffer, Status, Text, u8
+from tokenloom.kernels.base cimport Buffer, Status, Text, u8, u32
+from tokenloom.kernels.fragments cimport Fragmenter
 from tokenloom.kernels.source cimport SourceRef
 
 cdef enum:
@@ -16,12 +17,19 @@ ctypedef struct CutTable:
     const u8* before
     const u8* after
     const u8* then
+    # By kind, not 0 for the letters of a seam and for its spoilers.
+    const u8* letters
+    const u8* spoilers
+    u32 letter_kinds  # a bit for each, or 0 if there are no seams
+    const u8* spanned
+    bint has_partial
 ctypedef const CutTable* CutTableRef
 
 
 cdef class Cuts:
     cdef CutTable table
     cdef bytes kinds, places
+    cdef Fragmenter fragmenter
 
 
 # Replace the content of `cuts` by u32 offsets: 0, each cut, and `size`, which is not 0.

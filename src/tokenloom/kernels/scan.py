@@ -12,11 +12,14 @@ from cython.cimports.tokenloom.kernels.base import (
     U8s,
     U16s,
     U32s,
+    U64s,
     reserve,
+    u8,
     u32,
     u64,
 )
-from cython.cimports.tokenloom.kernels.cpu import lowest_bit, popcount
+from cython.cimports.tokenloom.kernels.cpu import load32, lowest_bit, popcount
+from cython.cimports.tokenloom.kernels.fragments import Fragmenter, is_spanned
 from cython.cimports.tokenloom.kernels.scan import ASTRAL, EDGE_KIND, KIND_TABLE_BYTES, CutTableRef
 from cython.cimports.tokenloom.kernels.source import UCS2, UCS4, UNCHECKED_UTF8, SourceRef
 from cython.cimports.tokenloom.kernels.utf8 import char_size, continues, read_char
@@ -40,11 +43,11 @@ from cython.cimports.tokenloom.kernels.vectors import (
 @cython.final
 @cython.cclass
 class Cuts:
-    """Owns a `CutTable`. `places` has, for each of the four, the rule bits of each kind."""
+    """Owns a `CutTable`. `places` has six tables by kind; seams need the `fragmenter`."""
 
-    def __init__(self, kinds: bytes, places: list[bytes]) -> None:
-        if len(kinds) != ASTRAL + 1 or len(places) != 4:
-            raise ValueError("a cut table needs a kind for each character, and four places")
+    def __init__(self, kinds: bytes, places: list[bytes], fragmenter: Fragmenter | None) -> None:
+        if len(kinds) != ASTRAL + 1 or len(places) != 6:
+            raise ValueError("a cut table needs a kind for each character, and six tables")
         self.kinds = kinds
         self.places = b"".join([place.ljust(KIND_TABLE_BYTES, b"\0") for place in places])
         self.table.kinds = self.kinds
@@ -52,6 +55,13 @@ class Cuts:
         self.table.before = self.table.earlier + KIND_TABLE_BYTES
         self.table.after = self.table.before + KIND_TABLE_BYTES
         self.table.then = self.table.after + KIND_TABLE_BYTES
+        self.table.letters = self.table.then + KIND_TABLE_BYTES
+        self.table.spoilers = self.table.letters + KIND_TABLE_BYTES
+        self.fragmenter = fragmenter
+        if fragmenter is not None:
+            self.table.spanned = self.fragmenter.spanned
+            self.table.letter_kinds = sum([bool(x) << kind for kind, x in enumerate(places[4])])
+            self.table.has_partial = self.fragmenter.has_partial
 
 
 @cython.cfunc
@@ -64,7 +74,8 @@ def find_cuts(
     if not reserve(kinds, size + 64) or not reserve(cuts, 4 * size + 8):
         return NO_MEMORY
     kind_at: U8s = kinds.data + 64
-    _classify(table, text, size, kind_at)
+    has_seams: cython.bint = _classify(table, text, size, kind_at)
+    spoiled: u64 = 0
     kinds.data[63] = kind_at[size] = EDGE_KIND
     out: U32s = cast(U32s, cuts.data)
     out[0] = 0
@@ -77,8 +88,10 @@ def find_cuts(
         for part in range(64 // VECTOR_BYTES):
             lane: size_t = part * VECTOR_BYTES
             found |= _holds(table, text + block + lane, kind_at + block + lane) << lane
-        if size - block < 64:
-            found &= (cast(u64, 1) << (size - block)) - 1
+        inside: u64 = (cast(u64, 1) << (size - block)) - 1 if size - block < 64 else ~cast(u64, 0)
+        if has_seams:
+            found |= _seams(table, text + block, kind_at + block, inside, cython.address(spoiled))
+        found &= inside
         place: U32s = out + count
         count += popcount(found)
         write_16_places(place, block, cython.address(found))
@@ -113,8 +126,45 @@ def _holds(table: CutTableRef, text: Text, kinds: Text) -> u64:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _classify(table: CutTableRef, text: Text, size: size_t, out: U8s) -> cython.void:
-    """Write each character's kind at its first and its last byte."""
+def _seams(table: CutTableRef, text: Text, kinds: Text, inside: u64, spoiled: U64s) -> u64:
+    """A bit for each of 64 bytes that parts two letters which no token spans.
+
+    `spoiled` says whether the block before ended in a run that follows a spoiler.
+    """
+    letters: u64 = 0
+    after_letter: u64 = 0
+    after_spoiler: u64 = spoiled[0]
+    leads: u64 = 0
+    part: size_t
+    for part in range(64 // VECTOR_BYTES):
+        lane: size_t = part * VECTOR_BYTES
+        before: Vector = load(kinds + lane - 1)
+        letters |= nonzero_bits(look_up_32(table.letters, load(kinds + lane))) << lane
+        after_letter |= nonzero_bits(look_up_32(table.letters, before)) << lane
+        after_spoiler |= nonzero_bits(look_up_32(table.spoilers, before)) << lane
+        leads |= high_bits(doubled(load(text + lane))) << lane
+    # Adding a run's first bit clears the whole run.
+    clean: u64 = letters & (letters + (letters & after_spoiler))
+    spoiled[0] = (letters ^ clean) >> 63
+    candidates: u64 = clean & after_letter & leads & inside
+    found: u64 = 0
+    while candidates:
+        at: Text = text + lowest_bit(candidates)
+        left: u32 = load32(at - 3) & 0xFFFFFF
+        joined: u64 = is_spanned(
+            table.spanned, table.has_partial, left, left >> 16, load32(at) & 0xFFFFFF
+        )
+        found |= candidates & -candidates & (joined - 1)
+        candidates &= candidates - 1
+    return found
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _classify(table: CutTableRef, text: Text, size: size_t, out: U8s) -> cython.bint:
+    """Write each character's kind at its bytes. Return whether any is a letter of a seam."""
     kinds: Text = table.kinds
     beyond_ascii: u64 = 0
     block: size_t
@@ -124,7 +174,8 @@ def _classify(table: CutTableRef, text: Text, size: size_t, out: U8s) -> cython.
         store(out + part * VECTOR_BYTES, look_up_128(kinds, here))
         beyond_ascii |= high_bits(here)
     if not beyond_ascii:
-        return
+        return False
+    present: u32 = 0
     for block in range(0, size, 64):
         leads: u64 = 0
         for part in range(64 // VECTOR_BYTES):
@@ -141,7 +192,11 @@ def _classify(table: CutTableRef, text: Text, size: size_t, out: U8s) -> cython.
             longer: u32 = lead >> 5 & 1
             code = code << 6 * longer | text[at + 2] & 0x3F & -longer
             # Four bytes start with 0xF0, whose bit 4 has by now become bit 16.
-            out[at] = out[at + 1 + longer + (code >> 16)] = kinds[min(code, ASTRAL)]
+            kind: u8 = kinds[min(code, ASTRAL)]
+            out[at], out[at + 1], out[at + 1 + longer] = kind, kind, kind
+            out[at + 1 + longer + (code >> 16)] = kind
+            present |= cast(u32, 1) << kind
+    return present & table.letter_kinds != 0
 
 
 @cython.cfunc
