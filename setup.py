@@ -25,6 +25,10 @@ AVX2 = ["-mavx2", "-mbmi", "-mbmi2", "-mlzcnt", "-mpopcnt"]
 AVX512 = [*AVX2, "-mavx512f", "-mavx512bw", "-mavx512vl", "-mavx512vbmi", "-mavx512vbmi2"]
 WIDER = {"avx2": AVX2, "avx512": AVX512} if X86 and not MSVC else {}
 
+# `python -m fuzz` builds with sanitizers, and only the portable kernels.
+if CHECKED := os.getenv("TOKENLOOM_CHECKED_FLAGS"):
+    FLAGS, WIDER = FLAGS + CHECKED.split(), {}
+
 DIRECTIVES = {
     "language_level": 3,
     "boundscheck": False,

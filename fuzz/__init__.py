@@ -1,0 +1,1 @@
+"""Fuzzing under AddressSanitizer and UBSan. `python -m fuzz --help` says how to run it."""

@@ -1,0 +1,156 @@
+"""The inputs that each harness starts from: `python -m fuzz.seeds FOLDER HARNESS...`."""
+
+import base64
+import bz2
+import gzip
+import json
+import lzma
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from random import Random
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from support import TRICKY, samples
+from support.samples import parts
+
+from tokenloom.definition.alphabet import BYTE_ALPHABET
+from tokenloom.formats.loom.content import pack
+
+FILE_BREAK = b"\n\f\n"
+FOLDER_FILES = (
+    "tokenizer_config.json",
+    "special_tokens_map.json",
+    "added_tokens.json",
+    "vocab.json",
+    "merges.txt",
+    "vocab.txt",
+)
+_JSON_MODELS = ("BPE", "Unigram", "WordPiece", "WordLevel")
+_SENTENCEPIECE_MODELS = ("BPE", "UNIGRAM", "WORD", "CHAR")
+_MERGES = ["a b", "ab c", "Ġ a", "T h", "Th e", "ab ab"]
+_TOKENS = [*BYTE_ALPHABET, *(merge.replace(" ", "") for merge in _MERGES), "<s>"]
+_WORDPIECES = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "a", "##b", "the", "中", "##e"]
+_LARGEST = 30_000
+
+
+def random_sample(number: int) -> parts.Sample:
+    random, kind = Random(number), number % 9
+    if kind < 4:
+        return samples.tokenizer_json(random, _JSON_MODELS[kind])
+    if kind < 8:
+        return samples.sentencepiece_model(random, _SENTENCEPIECE_MODELS[kind - 4])
+    return samples.rank_file(random)
+
+
+def _json(value: Any) -> bytes:
+    return json.dumps(value).encode()
+
+
+def _lines(*lines: str) -> bytes:
+    return "".join(f"{line}\n" for line in lines).encode()
+
+
+def seed_json() -> Iterator[bytes]:
+    return (samples.tokenizer_json(Random(n), _JSON_MODELS[n % 4]).content for n in range(48))
+
+
+def seed_model() -> Iterator[bytes]:
+    for n in range(32):
+        yield samples.sentencepiece_model(Random(n), _SENTENCEPIECE_MODELS[n % 4]).content
+
+
+def seed_tiktoken() -> Iterator[bytes]:
+    return (samples.rank_file(Random(n)).content for n in range(4))
+
+
+def seed_loom() -> Iterator[bytes]:
+    return (pack(random_sample(n).load().definition) for n in range(54))
+
+
+def seed_gguf() -> Iterator[bytes]:
+    import gguf
+
+    pieces = ["<unk>", "<s>", "</s>", "▁", "a", "b", "ab", "▁ab"]
+    pieces += [f"<0x{byte:02X}>" for byte in range(256)]
+    scored = {"token_scores": [-1.0] * len(pieces), "token_types": [2, 3, 3, *[1] * 5, *[6] * 256]}
+    merged = {"token_merges": _MERGES, "token_types": [1] * (len(_TOKENS) - 1) + [3]}
+    for model, tokens, values in (
+        ("gpt2", _TOKENS, merged | {"tokenizer_pre": "gpt-2", "chat_template": "{{ a }}"}),
+        ("llama", pieces, scored | {"bos_token_id": 1, "add_bos_token": True}),
+        ("t5", pieces, scored | {"precompiled_charsmap": parts.charsmaps()[1]}),
+        ("bert", _WORDPIECES, {"unk_token_id": 1, "bos_token_id": 2, "sep_token_id": 3}),
+    ):
+        with TemporaryDirectory() as folder:
+            writer = gguf.GGUFWriter(path := Path(folder, "seed"), "llama")
+            for name, value in {"tokenizer_model": model, "token_list": tokens, **values}.items():
+                getattr(writer, f"add_{name}")(value)
+            writer.write_header_to_file()
+            writer.write_kv_data_to_file()
+            writer.close()
+            yield path.read_bytes()
+
+
+def seed_kitoken() -> Iterator[bytes]:
+    from kitoken import Kitoken
+
+    for content in (*seed_json(), *seed_model()):
+        with suppress(ValueError):  # kitoken cannot convert every pipeline
+            yield bytes(Kitoken(content).to_bytes())
+
+
+def seed_tekken() -> Iterator[bytes]:
+    tokens = [*(bytes([byte]) for byte in range(256)), b"ab", b"abc", b" a"]
+    vocab = [{"rank": n, "token_bytes": base64.b64encode(t).decode()} for n, t in enumerate(tokens)]
+    sizes = {"default_num_special_tokens": 30, "default_vocab_size": 30 + len(tokens)}
+    file = {"config": {"pattern": r" ?\p{L}+|\s+|.", "version": "v3", **sizes}, "vocab": vocab}
+    yield _json(file)
+    yield _json(file | {"special_tokens": [{"rank": 0, "token_str": "<s>", "is_control": True}]})
+
+
+def seed_lists() -> Iterator[bytes]:
+    yield _lines(*_WORDPIECES)
+    yield (clip := _lines("#version: 0.2", "a b", "ab c</w>", "t h", "th e</w>"))
+    yield gzip.compress(clip)
+    yield _lines("<unk>\t0", "<s>\t0", "</s>\t0", "ab\t-0", "▁a\t-1", "▁\t-2", "a\t-3", "b\t-4")
+
+
+def seed_folder() -> Iterator[bytes]:
+    token = {"content": "<m>", "lstrip": True, "normalized": False, "special": True}
+    gpt = [_json({t: n for n, t in enumerate(_TOKENS)}), _lines("#version: 0.2", *_MERGES)]
+    bert = [b"", b"", _lines(*_WORDPIECES)]
+    for name, files in ("GPT2", gpt), ("Roberta", gpt), ("Bert", bert):
+        config = {"tokenizer_class": f"{name}Tokenizer", "bos_token": "<s>", "mask_token": token}
+        config |= {"add_bos_token": True, "add_prefix_space": True, "do_lower_case": True}
+        config |= {"additional_special_tokens": ["<x>"], "chat_template": "{{ a }}"}
+        old = [_json(config), _json({"pad_token": token}), _json({"<y>": 300})]
+        new = [_json(config | {"added_tokens_decoder": {"300": token}}), b"", b""]
+        yield from (FILE_BREAK.join(settings + files) for settings in (old, new))
+
+
+def seed_corpus() -> Iterator[bytes]:
+    for at in range(0, len(TRICKY), 3):
+        rows = [{"a": [1.5e3, {"b": None}, True], "text": text} for text in TRICKY[at : at + 3]]
+        yield _lines(*(json.dumps(row, ensure_ascii=at % 2 == 0) for row in rows))
+    text = b'\xef\xbb\xbf{"text": "a"}\r\n\r\nplain'
+    yield from (text, gzip.compress(text), bz2.compress(text), lzma.compress(text))
+
+
+def seed_pattern() -> Iterator[bytes]:
+    rare = [r"(?i)[a-z&&[^b]]\x{1F9F5}\u00e9", r"(?<n>a|b)(?>c*)\z", r"(?x) [[:alpha:]]{,3} # a"]
+    patterns = {*rare, *(parts.pattern(Random(n)) for n in range(40))}
+    return (bytes([n]) + pattern.encode() for n, pattern in enumerate(sorted(patterns)))
+
+
+def seed_text() -> Iterator[bytes]:
+    return (bytes([n]) + text.encode() for n, text in enumerate(TRICKY))
+
+
+if __name__ == "__main__":
+    for harness in sys.argv[2:]:
+        seeds = [seed for seed in globals()[f"seed_{harness}"]() if len(seed) < _LARGEST]
+        (inputs := Path(sys.argv[1], harness)).mkdir(parents=True, exist_ok=True)
+        for number, seed in enumerate(seeds):
+            (inputs / f"seed-{number}").write_bytes(seed)
