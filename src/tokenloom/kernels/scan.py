@@ -29,11 +29,14 @@ from cython.cimports.tokenloom.kernels.vectors import (
     both,
     doubled,
     either,
+    equal,
     high_bits,
     load,
     look_up_32,
     look_up_128,
     nonzero_bits,
+    select,
+    splat,
     spread_high,
     store,
     write_16_places,
@@ -88,7 +91,7 @@ def find_cuts(
         for part in range(64 // VECTOR_BYTES):
             lane: size_t = part * VECTOR_BYTES
             found |= _holds(table, text + block + lane, kind_at + block + lane) << lane
-        inside: u64 = (cast(u64, 1) << (size - block)) - 1 if size - block < 64 else ~cast(u64, 0)
+        inside: u64 = _first_bits(size - block)
         if has_seams:
             found |= _seams(table, text + block, kind_at + block, inside, cython.address(spoiled))
         found &= inside
@@ -166,37 +169,64 @@ def _seams(table: CutTableRef, text: Text, kinds: Text, inside: u64, spoiled: U6
 def _classify(table: CutTableRef, text: Text, size: size_t, out: U8s) -> cython.bint:
     """Write each character's kind at its bytes. Return whether any is a letter of a seam."""
     kinds: Text = table.kinds
+    parts: size_t = (size - 1) // VECTOR_BYTES + 1
     beyond_ascii: u64 = 0
-    block: size_t
-    part: size_t
-    for part in range((size - 1) // VECTOR_BYTES + 1):
-        here: Vector = load(text + part * VECTOR_BYTES)
-        store(out + part * VECTOR_BYTES, look_up_128(kinds, here))
-        beyond_ascii |= high_bits(here)
-    if not beyond_ascii:
-        return False
     present: u32 = 0
-    for block in range(0, size, 64):
-        leads: u64 = 0
-        for part in range(64 // VECTOR_BYTES):
-            lane: size_t = part * VECTOR_BYTES
-            here = load(text + block + lane)
-            leads |= high_bits(both(here, doubled(here))) << lane
-        if size - block < 64:
-            leads &= (cast(u64, 1) << (size - block)) - 1
+    part: size_t
+    for part in range(parts):
+        at: size_t = part * VECTOR_BYTES
+        here: Vector = load(text + at)
+        found: Vector = look_up_128(kinds, here)
+        leads: u64 = high_bits(both(here, doubled(here))) & _first_bits(size - at)
+        longer: u64 = leads & high_bits(doubled(doubled(here)))
+        beyond_ascii |= leads
+        # An alphabet of two-byte characters has few lead bytes, and each has a table of 64.
+        leads ^= longer
         while leads:
-            at: size_t = block + lowest_bit(leads)
-            leads &= leads - 1
-            lead: u32 = text[at]
-            code: u32 = (lead & 0x1F) << 6 | text[at + 1] & 0x3F
-            longer: u32 = lead >> 5 & 1
-            code = code << 6 * longer | text[at + 2] & 0x3F & -longer
-            # Four bytes start with 0xF0, whose bit 4 has by now become bit 16.
-            kind: u8 = kinds[min(code, ASTRAL)]
-            out[at], out[at + 1], out[at + 1 + longer] = kind, kind, kind
-            out[at + 1 + longer + (code >> 16)] = kind
-            present |= cast(u32, 1) << kind
+            lead: u8 = text[at + lowest_bit(leads)]
+            alike: Vector = equal(here, splat(lead))
+            second: Vector = both(load(text + at + 1), splat(0x3F))
+            found = select(alike, look_up_128(kinds + 64 * (lead & 0x1F), second), found)
+            leads &= ~high_bits(alike)
+        store(out + at, found)
+        while longer:
+            start: Text = text + at + lowest_bit(longer)
+            # Four bytes start with 0xF0, whose bit 4 becomes bit 16.
+            code: u32 = (start[0] & 0x1F) << 12 | (start[1] & 0x3F) << 6 | start[2] & 0x3F
+            out[start - text] = kinds[min(code, ASTRAL)]
+            present |= cast(u32, 1) << out[start - text]
+            longer &= longer - 1
+    for part in range(parts if beyond_ascii else 0):
+        _spread(text + (parts - 1 - part) * VECTOR_BYTES, out + (parts - 1 - part) * VECTOR_BYTES)
+    if beyond_ascii:  # `_spread` starts at the fourth byte.
+        first: size_t = (text[0] >= 0xC0) + (text[0] >= 0xE0)
+        out[2] = out[0] if first == 2 else out[1] if text[1] >= 0xC0 else out[2]
+        out[1] = out[0] if first else out[1]
     return present & table.letter_kinds != 0
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _spread(text: Text, kinds: U8s) -> cython.void:
+    """Copy each lead byte's kind to the bytes that continue it, for the vector three bytes on."""
+    spread: Vector = load(kinds + 3)
+    back: size_t
+    for back in range(1, 4):
+        # A lead byte has a high bit for each byte of its character.
+        bits: Vector = splat(0xFF00 >> back + 1 & 0xFF)
+        reaches: Vector = equal(both(load(text + 3 - back), bits), bits)
+        spread = select(reaches, load(kinds + 3 - back), spread)
+    store(kinds + 3, spread)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _first_bits(count: size_t) -> u64:
+    return (cast(u64, 1) << count) - 1 if count < 64 else ~cast(u64, 0)
 
 
 @cython.cfunc

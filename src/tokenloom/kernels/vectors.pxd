@@ -18,6 +18,9 @@ cdef extern from *:
     #define tl_load_some(p, n) _mm512_maskz_loadu_epi8(_bzhi_u64(~0ull, n), p)
     #define tl_and _mm512_and_si512
     #define tl_or _mm512_or_si512
+    #define tl_splat _mm512_set1_epi8
+    #define tl_equal(a, b) _mm512_movm_epi8(_mm512_cmpeq_epi8_mask(a, b))
+    #define tl_select(m, a, b) _mm512_ternarylogic_epi32(m, a, b, 0xCA)
     #define tl_doubled(v) _mm512_add_epi8(v, v)
     #define tl_high_bits(v) _mm512_movepi8_mask(v)
     #define tl_nonzero_bits(v) _mm512_test_epi8_mask(v, v)
@@ -48,6 +51,9 @@ cdef extern from *:
     #define tl_store(p, v) _mm256_storeu_si256((__m256i *)(p), v)
     #define tl_and _mm256_and_si256
     #define tl_or _mm256_or_si256
+    #define tl_splat _mm256_set1_epi8
+    #define tl_equal _mm256_cmpeq_epi8
+    #define tl_select(m, a, b) _mm256_blendv_epi8(b, a, m)
     #define tl_doubled(v) _mm256_add_epi8(v, v)
     #define tl_high_bits(v) (uint64_t)(uint32_t)_mm256_movemask_epi8(v)
     #define tl_nonzero_bits(v) (uint64_t)(uint32_t)~_mm256_movemask_epi8(_mm256_cmpeq_epi8(v, _mm256_setzero_si256()))
@@ -73,6 +79,9 @@ cdef extern from *:
     #define tl_store(p, v) vst1q_u8((uint8_t *)(p), v)
     #define tl_and vandq_u8
     #define tl_or vorrq_u8
+    #define tl_splat vdupq_n_u8
+    #define tl_equal vceqq_u8
+    #define tl_select vbslq_u8
     #define tl_doubled(v) vaddq_u8(v, v)
     #define tl_spread_high(v) vcltzq_s8(vreinterpretq_s8_u8(v))
     TL_OP uint64_t tl_lane_bits(tl_vec v) {
@@ -99,6 +108,9 @@ cdef extern from *:
     #define tl_store(p, v) _mm_storeu_si128((__m128i *)(p), v)
     #define tl_and _mm_and_si128
     #define tl_or _mm_or_si128
+    #define tl_splat _mm_set1_epi8
+    #define tl_equal _mm_cmpeq_epi8
+    #define tl_select(m, a, b) _mm_or_si128(_mm_and_si128(m, a), _mm_andnot_si128(m, b))
     #define tl_doubled(v) _mm_add_epi8(v, v)
     #define tl_high_bits(v) (uint64_t)_mm_movemask_epi8(v)
     #define tl_nonzero_bits(v) (uint64_t)(0xFFFF ^ _mm_movemask_epi8(_mm_cmpeq_epi8(v, _mm_setzero_si128())))
@@ -158,6 +170,10 @@ cdef extern from *:
     void store "tl_store"(void* address, Vector bytes) noexcept nogil
     Vector both "tl_and"(Vector a, Vector b) noexcept nogil
     Vector either "tl_or"(Vector a, Vector b) noexcept nogil
+    Vector splat "tl_splat"(u8 byte) noexcept nogil
+    # A mask has 0xFF or 0 in each byte. `select` takes `a` where it is set.
+    Vector equal "tl_equal"(Vector a, Vector b) noexcept nogil
+    Vector select "tl_select"(Vector mask, Vector a, Vector b) noexcept nogil
     Vector doubled "tl_doubled"(Vector bytes) noexcept nogil
     # A bit for each byte.
     u64 high_bits "tl_high_bits"(Vector bytes) noexcept nogil
