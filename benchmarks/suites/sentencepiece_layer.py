@@ -6,7 +6,10 @@ from benchmarks.suite import OURS, Result, Suite, Trial, checksums, megabytes_of
 from benchmarks.suites.lines import short_lines
 from benchmarks.vocabularies import vocabulary_file
 
-CALLS = ("line", "line-pieces", "line-sample", "line-decode", "batch", "batch-decode")
+CALLS = (
+    *("line", "line-pieces", "line-sample", "line-decode"),
+    *("batch", "batch-pieces", "batch-decode"),
+)
 
 
 class SentencePieceLayer(Suite):

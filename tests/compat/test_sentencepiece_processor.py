@@ -162,6 +162,11 @@ def test_bytes_that_are_not_utf8_are_refused():
         random_case("BPE", 0)[0].ours.encode(b"a\xff")
 
 
+def test_a_lone_surrogate_reads_as_the_replacement_character():
+    both = Both(model_file=str(locate("google-t5/t5-small/spiece.model")))
+    assert both.ours.encode_as_pieces("猫\ud800") == both.theirs.encode_as_pieces("猫\ufffd")
+
+
 def test_copies_keep_their_options():
     both, texts, _ = random_case("UNIGRAM", 0, add_bos=True, out_type=str)
     for other in (pickle.loads(pickle.dumps(both.ours)), copy.deepcopy(both.ours)):

@@ -3,7 +3,7 @@
 import os
 from functools import cached_property
 from itertools import accumulate, groupby, pairwise
-from math import isfinite
+from math import inf
 from pathlib import Path
 from random import Random
 from typing import Any, NamedTuple, cast
@@ -16,8 +16,9 @@ from tokenloom.definition import (
     SentencePieceNormalizer,
     TokenKind,
     Unigram,
+    WordLevel,
 )
-from tokenloom.errors import ArgumentTypeError, TokenloomError
+from tokenloom.errors import ArgumentError, ArgumentTypeError, TokenloomError
 from tokenloom.formats import sentencepiece
 from tokenloom.formats.file import File, Options
 from tokenloom.kernels.sampling.sampler import Sampler
@@ -79,6 +80,14 @@ class Model:
         return {piece: token for token, piece in enumerate(self.pieces)}
 
     @cached_property
+    def letters(self) -> frozenset[str]:
+        """The characters that are never part of an unknown piece. In a word model any may be."""
+        if isinstance(self.tokenizer.definition.model, WordLevel):
+            return frozenset()
+        kinds, known = self.vocabulary.kinds, (TokenKind.NORMAL, TokenKind.USER_DEFINED)
+        return frozenset(p for i, p in enumerate(self.pieces) if len(p) == 1 and kinds[i] in known)
+
+    @cached_property
     def rules(self) -> Rules:
         return Rules(self.normalizer)
 
@@ -89,11 +98,17 @@ class Model:
             raise StatusError("only unigram and bpe models can sample")
         return Sampling(self.tokenizer.engine).plain
 
-    def sampling(self, nbest_size: int, alpha: float) -> tuple[float, int]:
+    def sampling(self, nbest_size: Any, alpha: Any) -> tuple[float, int]:
         """The sampler's amount, and the number of best encodings that count."""
-        if not (isfinite(alpha) and alpha >= 0 and nbest_size <= MAX_NBEST):
+        if nbest_size in (None, 0, 1) or alpha is None:
+            raise ArgumentError("sampling needs an alpha, and an nbest_size of -1 or over 1")
+        if not (0 <= alpha < inf and nbest_size <= MAX_NBEST):
             raise StatusError(f"alpha must be 0 or more, and nbest_size at most {MAX_NBEST}")
         return min(alpha, MAX_ALPHA), max(nbest_size, 0) * self._is_unigram
+
+    def sample(self, text: str, nbest_size: int, alpha: float) -> Any:
+        amount, best = self.sampling(nbest_size, alpha)
+        return self.sampler.sample(text, amount, best, SEEDS.getrandbits(64), False)
 
     def check_nbest(self, nbest_size: int) -> None:
         if not self._is_unigram or nbest_size > MAX_NBEST:

@@ -139,8 +139,6 @@ class SentencePieceProcessor(Pieces):
     ) -> Any:
         wanted = resolve_type(return_type, out_type, self._defaults.return_type, return_bytes)
         *extras, samples, nbest_size, alpha = self._filled(given)
-        if samples and (nbest_size in (None, 0, 1) or alpha is None):
-            raise ArgumentError("sampling needs an alpha, and an nbest_size of -1 or over 1")
         threads, model = self._threads(num_threads, pool), self._model
         self._check_extras(extras, wanted)
         texts = input if isinstance(input, list) else [input]
@@ -149,6 +147,8 @@ class SentencePieceProcessor(Pieces):
             rows = [self._encode_spelled(text, how, wanted, return_bytes) for text in texts]
         elif samples:
             amount, best = model.sampling(nbest_size, alpha)
+            if texts is not input:
+                return self._sample(input, amount, best, wanted, extras)
             rows = [self._sample(text, amount, best, wanted, extras) for text in texts]
         elif texts is input:
             rows = self._encode_batch(texts, threads, wanted, extras)
@@ -164,6 +164,8 @@ class SentencePieceProcessor(Pieces):
         rows = batch.tolist()
         if wanted is int and not any(extras):
             return rows
+        if wanted is str and not any(extras):
+            return list(map(self._pieces, map(as_text, texts), rows))
         return [self._row(text, ids, wanted, extras) for text, ids in zip(texts, rows, strict=True)]
 
     def _encode_spelled(self, text: Any, how: Any, wanted: str, in_bytes: bool | None) -> Any:
@@ -188,6 +190,8 @@ class SentencePieceProcessor(Pieces):
         model = self._model
         if wanted in (int, "numpy") or (wanted not in PROTOS and best == 1):
             rows = model.tokenizer.nbest(text, best)
+            if wanted is int and not any(extras):
+                return rows
             return [self._row(text, ids, wanted, extras) for ids in rows]
         if best == 1:
             return results.as_nbest_proto([model.spell(text)._replace(score=0.0)], wanted, model)
@@ -201,9 +205,7 @@ class SentencePieceProcessor(Pieces):
 
     def _row(self, text: Any, ids: list[int], wanted: Any, extras: Extras) -> Any:
         """The result for a text's best encoding."""
-        pieces = None
-        if wanted in (str, bytes) and (pieces := self._known_pieces(ids)) is None:
-            pieces = self._model.spell(as_text(text)).pieces
+        pieces = self._pieces(as_text(text), ids) if wanted in (str, bytes) else None
         return self._arranged(ids, pieces, wanted, extras)
 
     def _arranged(self, ids: list[int], pieces: Any, wanted: Any, extras: Extras) -> Any:

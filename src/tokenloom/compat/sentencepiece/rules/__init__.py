@@ -51,13 +51,16 @@ class Rules:
         end = [origins[-1][1] if origins else 0]
         return normalized.encode(), [start for start, _ in origins] + end
 
+    def normalize_text(self, text: str) -> str:
+        return normalize(self._rewriters, text)
+
     def normalize(self, given: Any, with_offsets: bool | None = None) -> Any:
         """`str` gives `str` and offsets in characters, and `bytes` gives bytes."""
         if isinstance(given, list):
             return [self.normalize(item, with_offsets) for item in given]
         text = as_text(given)
         if not with_offsets:
-            result = normalize(self._rewriters, text)
+            result = self.normalize_text(text)
             return result if text is given else result.encode()
         normalized, offsets = self.trace(text)
         if text is not given:
