@@ -69,6 +69,7 @@ def test_a_file_of_ones_own(write, content):
         ({}, FormatError, "Pass `pattern=`"),
         ({"pattern": "lama3"}, ArgumentError, "names no pattern"),
         ({"pattern": r"\S+", "special_tokens": {"<e>": -1}}, ArgumentError, "id -1"),
+        ({"pattern": r"\S+", "special_tokens": {"\ud800": 300}}, ArgumentError, "surrogate"),
         ({"pattern": r"\S+", "special_tokens": ["<e>"]}, TypeError, "map each token"),
     ],
 )

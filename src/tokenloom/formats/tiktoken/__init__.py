@@ -116,6 +116,8 @@ def _check_special_tokens(special_tokens: Mapping[str, int]) -> None:
             raise ArgumentTypeError(
                 f"`special_tokens` must map str to int, not {token!r} to {token_id!r}"
             )
+        if any("\ud800" <= character <= "\udfff" for character in token):
+            raise ArgumentError(f"the special token {token!r} has a lone surrogate")
         if not token or not 0 <= token_id < limits.MAX_IDS:
             raise ArgumentError(
                 f"special token {token!r} with id {token_id}: it must not be empty, and the id "
