@@ -153,7 +153,9 @@ class ShortCalls:
 
         None if the piece after it starts with no letter, and so may start sooner.
         """
-        letters: frozenset[str] = self.model.letters
+        letters: bytearray = self.model.letters
+        if not letters:
+            return None
         try:
             normalized: str = self.model.rules.normalize_text(text)
         except UnicodeEncodeError:  # a lone surrogate
@@ -169,15 +171,15 @@ class ShortCalls:
                 name: str = self.names[token]
                 if token == unknown:
                     start = at
-                    while at < len(normalized) and normalized[at] not in letters:
+                    while at < len(normalized) and not letters[ord(normalized[at])]:
                         at += 1
                     pieces[i] = normalized[start:at]
-                elif start >= 0 and name[0] not in letters:
+                elif start >= 0 and not letters[ord(name[0])]:
                     return None
                 else:
                     pieces[i], start = name, -1
                     at += len(name)
-        return pieces if letters else None
+        return pieces
 
     @cython.ccall
     def _known_pieces(self, ids: list) -> object:  # type: ignore[type-arg]

@@ -80,12 +80,15 @@ class Model:
         return {piece: token for token, piece in enumerate(self.pieces)}
 
     @cached_property
-    def letters(self) -> frozenset[str]:
-        """The characters that are never part of an unknown piece. In a word model any may be."""
+    def letters(self) -> bytearray:
+        """By code point, 1 if it is never part of an unknown piece. Empty for a word model."""
         if isinstance(self.tokenizer.definition.model, WordLevel):
-            return frozenset()
-        kinds, known = self.vocabulary.kinds, (TokenKind.NORMAL, TokenKind.USER_DEFINED)
-        return frozenset(p for i, p in enumerate(self.pieces) if len(p) == 1 and kinds[i] in known)
+            return bytearray()
+        letters, known = bytearray(0x110000), (TokenKind.NORMAL, TokenKind.USER_DEFINED)
+        for piece, kind in zip(self.pieces, self.vocabulary.kinds, strict=True):
+            if len(piece) == 1:
+                letters[ord(piece)] = kind in known
+        return letters
 
     @cached_property
     def rules(self) -> Rules:

@@ -107,6 +107,8 @@ class Pieces(ShortCalls):
     __getitem__ = PieceToId
 
     def IdToPiece(self, id: Any) -> Any:
+        if type(id) is int and self._loaded and 0 <= id < len(pieces := self._loaded.pieces):
+            return pieces[id]
         return self._by_id(id, self._model.pieces.__getitem__)
 
     def GetScore(self, id: Any) -> Any:
