@@ -73,6 +73,10 @@ def _token_lengths(engine: Engine) -> bytes:
 def truncate(budget: Budget, text: str) -> str:
     meter = budget.meter(text, min(2 * budget.room + 256, _STRIDE))
     end, step = meter.reach(0, budget.room, False), 1
+    # A long stretch with no cut can have fewer tokens than its start: one unknown, or none.
+    may_fit = end < len(text) and not meter.overruns
+    if may_fit and budget.encoder.count(text, False, budget.room) <= budget.room:
+        return text[:]
     while meter.count(0, end := _character_end(text, 0, end)) > budget.room:
         end, step = max(end - step, 0), 2 * step
     return text[:end]

@@ -7,7 +7,7 @@ from typing import Any
 
 from tokenloom.analysis import Analyzer
 from tokenloom.batch import PackedTexts, Texts, encode_rows
-from tokenloom.definition import Slot, Template
+from tokenloom.definition import Template
 from tokenloom.engine.assembly import Engine
 from tokenloom.errors import ArgumentError, ArgumentTypeError, InvalidTokenError, LimitError
 from tokenloom.kernels.aligner import Aligner
@@ -104,7 +104,7 @@ def _gives_types(template: Template, paired: bool) -> bool:
     template ends it with a separator, as BERT's does.
     """
     typed = any(slot.type_id for slot in template.pair)
-    return typed and (paired or Slot("A") in template.single[:-1])
+    return typed and (paired or any(slot.content == "A" for slot in template.single[:-1]))
 
 
 def _columns(

@@ -132,6 +132,18 @@ def test_a_text_that_just_fits_stays_whole(tok):
         assert len(check(tok, text, tok.count(text))) == 1
 
 
+@pytest.mark.parametrize("lead", ["", "a b ", SENTENCE * 40], ids=len)
+@pytest.mark.parametrize(
+    "stretch", ["xq" * 3000, "xq" * 45 + "\0" * 3000 + "xq" * 9, "𓀀" * 3000, " " * 3000], ids=len
+)
+def test_a_text_that_fits_because_a_stretch_collapses_stays_whole(tok, lead, stretch):
+    for text in (lead + stretch, lead + stretch + " end", "misunderstanding" + stretch + lead):
+        count = tok.count(text)
+        assert tok.truncate(text, count) == text
+        if count > tok.count(""):
+            assert tok.count(tok.truncate(text, count - 1)) < count
+
+
 def test_crlf_is_a_line_end_like_any_other(tok):
     paragraph = "One line\r\nand another\r\n\r\n"
     assert {c.text for c in check(tok, paragraph * 30, tok.count(paragraph) + 3)} == {paragraph}

@@ -107,6 +107,23 @@ def test_equal_to_tokenizers(name):
     assert compared > 90
 
 
+@pytest.mark.parametrize("pair", ["$A:3 [SEP]:2 $B:4", "$B:0 [SEP]:2 $A:1", "$A:0 [SEP]:1 $B:0"])
+@pytest.mark.parametrize("pairs", [None, ["five six seven eight nine ten", "one"]])
+def test_type_ids_of_overflowing_rows(tmp_path, pair, pairs):
+    library = tokenizers.Tokenizer.from_file(str(locate(BERT)))
+    library.post_processor = tokenizers.processors.TemplateProcessing(
+        "$A:3 [SEP]:2", pair, [("[SEP]", 102)]
+    )
+    library.save(str(path := tmp_path / "tokenizer.json"))
+    tok, rng, texts = tokenloom.load(path), random.Random(0), ["a b c d e f g h i j k"] * 2
+    for _ in range(8):
+        options = random_options(rng, False)
+        options.update(max_length=7, truncation="longest_first", overflow=True, stride=1)
+        expected = [row.type_ids for _, row in their_rows(library, texts, pairs, options)]
+        found = tok.model_inputs(texts, pairs, **options)["token_type_ids"]
+        assert found.ravel().tolist() == [kind for row in expected for kind in row]
+
+
 def test_the_arrays_are_those_that_the_model_takes():
     found = load(BERT).model_inputs(iter(["one", "one two"]))
     assert list(found) == ["input_ids", "token_type_ids", "attention_mask"]

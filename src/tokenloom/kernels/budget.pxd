@@ -21,6 +21,7 @@ cdef class Meter:
     cdef str text
     cdef Source source
     cdef bint adds_up      # false if ids depend on far-off text, so that sums are only estimates
+    cdef readonly bint overruns  # the last search proved that the rest of the text is over budget
     cdef Buffer posts
     cdef bytes lengths
     cdef size_t tokens_a_post, stride

@@ -102,7 +102,7 @@ class Meter:
     @cython.exceptval(0, check=True)
     def search(self, fits: Post, over: Post, budget: size_t, roughly: cython.bint) -> size_t:
         length: size_t = self.source.length
-        is_settled: cython.bint = over.at <= length
+        self.overruns = self.adds_up and over.at <= length
         turn: size_t = 0
         while over.at - fits.at > 1:
             span: size_t = over.at - fits.at
@@ -122,7 +122,7 @@ class Meter:
             else:
                 fits = tried
             turn += 1
-        may_all_fit: cython.bint = length < over.at + FAR and not (is_settled and self.adds_up)
+        may_all_fit: cython.bint = length < over.at + FAR and not self.overruns
         if may_all_fit and fits.at < length and self.count(self.start, length) <= budget:
             return length
         return min(over.at, length) if roughly else fits.at

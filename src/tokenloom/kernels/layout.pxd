@@ -7,6 +7,7 @@ ctypedef struct Row:
     size_t sample
     Two starts
     Two sizes
+    Two windows  # which of each text's windows these are
 ctypedef Row* RowRef
 
 # An item of the template. `text` is 0 or 1, or else TEMPLATE_TOKEN and `token` is the id.

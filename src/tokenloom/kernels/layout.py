@@ -160,11 +160,10 @@ class Layout:
     @cython.cfunc
     def add(self, row: Row, first_window: size_t, second_window: size_t) -> cython.int:
         """`row.sizes` are those of whole windows."""
+        row.windows[0], row.windows[1] = first_window, second_window
         for side in range(2):
             length: size_t = length_of(self.second if side else self.first, row.sample)
-            skipped: size_t = (second_window if side else first_window) * (
-                row.sizes[side] - self.plan.stride
-            )
+            skipped: size_t = row.windows[side] * (row.sizes[side] - self.plan.stride)
             row.sizes[side] = min(row.sizes[side], length - skipped)
             row.starts[side] = length - skipped - row.sizes[side] if self.plan.from_end else skipped
         if not append(address(self.rows), address(row), sizeof(Row)):
@@ -268,7 +267,9 @@ class Layout:
                     cells.offsets += 2
         cells.ids += count
         cells.attention = _repeat(cells.attention, 1, count)
-        cells.types = _repeat(cells.types, item.type_id, count)
+        # tokenizers gives the template's type only to a text's first window.
+        type_id: i64 = item.text if row.windows[item.text] else item.type_id
+        cells.types = _repeat(cells.types, type_id, count)
         cells.specials = _repeat(cells.specials, 0, count)
 
 
