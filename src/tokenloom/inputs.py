@@ -76,16 +76,11 @@ def _plan(
     least_width = int(max_length or 0) if padding == "max_length" else 0
     if max(least_width, multiple) > _MOST_COLUMNS:
         raise LimitError(f"rows cannot be padded to over {_MOST_COLUMNS:,} tokens")
-    wanted = {
-        "input_ids": True,
-        "token_type_ids": _gives_types(template, paired),
-        "attention_mask": True,
-        "special_tokens_mask": special_tokens_mask,
-        "offset_mapping": offsets,
-    }
     return Plan(
         slots if add_special_tokens else texts,
-        tuple(key for key in wanted if wanted[key]),
+        types=_gives_types(template, paired),
+        specials=bool(special_tokens_mask),
+        offsets=bool(offsets),
         keeps_prefix_space=template.keep_prefix_space,
         room=room,
         only=_TRUNCATIONS.index(truncation) - 1,

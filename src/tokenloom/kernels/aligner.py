@@ -1,5 +1,7 @@
 """Offsets and word ids for a whole text, which is encoded and walked a part at a time."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import cython
@@ -66,7 +68,7 @@ class Aligner:
     def __init__(self, walker: Walker, may_lag: bool, map_back: Any) -> None:
         self.walker, self.may_lag, self.map_back = walker, may_lag, map_back
 
-    def for_ids(self) -> "Aligner":
+    def for_ids(self) -> Aligner:
         """One whose offsets may be wrong, which can always skip to the end of a text."""
         return Aligner(self.walker, False, None)
 

@@ -5,10 +5,15 @@ from typing import Any
 
 import cython
 from cython import address, cast, size_t, sizeof
+from cython.cimports.cpython.list import PyList_New
+from cython.cimports.cpython.object import PyObject
+from cython.cimports.libc.stdlib import calloc
 from cython.cimports.tokenloom.kernels.aligner import Aligned, Aligner
-from cython.cimports.tokenloom.kernels.base import Span, Text, append, u32
+from cython.cimports.tokenloom.kernels.analyzer import untrack
+from cython.cimports.tokenloom.kernels.base import Span, Text, U8s, U32s, append, u32
 from cython.cimports.tokenloom.kernels.cpu import load32
 from cython.cimports.tokenloom.kernels.encoder import NO_LIMIT, Encoder
+from cython.cimports.tokenloom.kernels.id_lists import Objects, items_of, keep, list_of_ids
 from cython.cimports.tokenloom.kernels.walker import NO_WORD, Token, TokenRef, trimmed
 
 from tokenloom.definition import Slot, Template
@@ -24,6 +29,15 @@ _FIELDS = (
     "sequence_ids",
     "special_tokens_mask",
 )
+
+# The tuple for a short token near the start of a text is made once. All of them take 8 MB.
+SHARED_STARTS = cython.declare(u32, 4096)
+SHARED_SIZES = cython.declare(u32, 16)
+_PAIRS = cython.declare(
+    Objects, cast(Objects, calloc(SHARED_STARTS * SHARED_SIZES, sizeof(Objects)))
+)
+if not _PAIRS:
+    raise MemoryError
 
 
 @cython.final
@@ -108,7 +122,11 @@ def _count(aligned: Aligned) -> size_t:
 
 def _ids(encoding: Encoding) -> list[int]:
     tokens: TokenRef = cast(TokenRef, encoding.tokens.data)
-    return [tokens[i].id for i in range(_count(encoding))]
+    storage: bytearray = bytearray(4 * _count(encoding))
+    ids: U32s = cast(U32s, cast(U8s, storage))
+    for i in range(_count(encoding)):
+        ids[i] = tokens[i].id
+    return list_of_ids(cast(Text, ids), _count(encoding), 4)
 
 
 def _pieces(encoding: Encoding) -> list[str]:
@@ -127,16 +145,29 @@ def _pieces(encoding: Encoding) -> list[str]:
 
 def _offsets(encoding: Encoding) -> list[tuple[int, int]]:
     tokens: TokenRef = cast(TokenRef, encoding.tokens.data)
-    offsets = []
+    offsets: list[tuple[int, int]] = PyList_New(_count(encoding))
+    items: Objects = items_of(offsets)
     last: u32 = 0
     end: object = 0
     for i in range(_count(encoding)):
         is_first: cython.bint = not i or tokens[i - 1].slot != tokens[i].slot
         span: Span = trimmed(tokens + i, is_first, encoding.keeps_prefix_space)
-        # Most tokens start where the last one ended, and can share its int.
-        start: object = end if span.start == last else cast(object, span.start)
-        end = last = span.end
-        offsets.append((start, end))
+        size: u32 = span.end - span.start
+        is_shared: cython.bint = span.start < SHARED_STARTS and size < SHARED_SIZES
+        place: size_t = span.start * SHARED_SIZES + size
+        if is_shared and _PAIRS[place]:
+            items[i] = _PAIRS[place]
+        else:
+            # Most tokens start where the last one ended, and can share its int.
+            start: object = end if span.start == last else cast(object, span.start)
+            end = last = span.end
+            pair: object = (start, end)
+            untrack(cast(cython.p_void, pair))  # two ints can be in no cycle
+            items[i] = cast(cython.pointer(PyObject), pair)
+            if is_shared:
+                _PAIRS[place] = items[i]
+                keep(items[i])
+        keep(items[i])
     return offsets
 
 

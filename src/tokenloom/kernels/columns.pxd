@@ -20,9 +20,6 @@ cdef class Column(Aligned):
 # many of its first or last ones.
 cpdef Column encode_column(Encoder encoder, Aligner aligner, list texts, size_t limit, bint from_end)
 
-# Valid for as long as the exporter lives and keeps its size.
-cdef void* address_of(object exporter, int flags, size_t least_size) except *
-
 
 cdef inline size_t length_of(Column column, size_t i) noexcept nogil:
     return 0 if column is None else column.starts[i + 1] - column.starts[i]

@@ -24,8 +24,8 @@ class Column(Aligned):
     def __init__(self, ids: memoryview, starts: memoryview) -> None:
         """Read a batch's buffers where they lie."""
         self.held, self.item_size, self.count = (ids, starts), ids.itemsize, len(starts) - 1
-        self.starts = cast(I64s, address_of(starts, 0, 8 * self.count + 8))
-        self.data = cast(Text, address_of(ids, 0, self.starts[self.count] * self.item_size))
+        self.starts = cast(I64s, _address_of(starts, 8 * self.count + 8))
+        self.data = cast(Text, _address_of(ids, self.starts[self.count] * self.item_size))
 
     def __dealloc__(self) -> None:
         release(address(self.bounds))
@@ -86,9 +86,10 @@ def _add_bound(column: Column) -> cython.int:
 
 @cython.cfunc
 @cython.exceptval(check=True)
-def address_of(exporter: object, flags: cython.int, least_size: size_t) -> cython.p_void:
+def _address_of(exporter: object, least_size: size_t) -> cython.p_void:
+    """Valid for as long as the exporter lives and keeps its size."""
     view = cython.declare(cython.Py_buffer)
-    PyObject_GetBuffer(exporter, address(view), flags)
+    PyObject_GetBuffer(exporter, address(view), 0)
     data, size = view.buf, cast(size_t, view.len)
     PyBuffer_Release(address(view))
     if size < least_size:

@@ -1,3 +1,5 @@
+from cpython.object cimport PyObject
+
 from tokenloom.kernels.columns cimport Column, I64s, i64
 
 ctypedef size_t Two[2]  # one for a text and one for its pair
@@ -29,14 +31,19 @@ ctypedef struct Cells:
     I64s offsets
 ctypedef Cells* CellsRef
 
+# How an array starts in numpy's ABI. The buffer protocol costs more than filling a short row.
+ctypedef struct Array:
+    PyObject head
+    I64s data
+ctypedef Array* ArrayRef
+
 
 cdef class Plan:
     cdef tuple options  # those that it was last made or found for
-    cdef tuple keys
     cdef bytes storage
     cdef Items items
     cdef size_t item_count, leading_text, stride, least_width, multiple
-    cdef bint keeps_prefix_space, pads_left
+    cdef bint types, specials, keeps_prefix_space, pads_left
     cdef i64 pad_id     # -1 if there is none
     cdef readonly size_t room
     cdef readonly int only

@@ -10,18 +10,17 @@ from typing import Any
 import cython
 import numpy as np
 from cython import address, cast, size_t, sizeof
-from cython.cimports.cpython.buffer import PyBUF_WRITABLE
 from cython.cimports.tokenloom.kernels.base import Buffer, Span, Text, U16s, U32s, append, release
 from cython.cimports.tokenloom.kernels.columns import (
     Column,
     I64s,
-    address_of,
     i64,
     length_of,
 )
 from cython.cimports.tokenloom.kernels.encoder import NO_LIMIT
 from cython.cimports.tokenloom.kernels.layout import (
     TEMPLATE_TOKEN,
+    ArrayRef,
     Cells,
     CellsRef,
     Item,
@@ -44,14 +43,16 @@ class Plan:
     """Options that `tokenloom.inputs` has checked.
 
     `room` is how many of the texts' own tokens fit in a row, and `only` is the text that may be
-    cut, or -1 for both. `keys` names the arrays to make.
+    cut, or -1 for both. `types`, `specials` and `offsets` each ask for an array.
     """
 
     def __init__(
         self,
         slots: Sequence[Slot],
-        keys: tuple[str, ...],
         *,
+        types: bool,
+        specials: bool,
+        offsets: bool,
         keeps_prefix_space: bool,
         room: size_t,
         only: cython.int,
@@ -72,7 +73,7 @@ class Plan:
         self.storage = array("q", numbers).tobytes()
         self.items, self.item_count = cast(Items, cast(Text, self.storage)), len(slots)
         self.leading_text = [text for text in numbers[::3] if text != TEMPLATE_TOKEN][:1] == [1]
-        self.keys, self.offsets = keys, "offset_mapping" in keys
+        self.types, self.specials, self.offsets = types, specials, offsets
         self.keeps_prefix_space, self.pads_left = keeps_prefix_space, pads_left
         self.room, self.only, self.from_end = room, only, from_end
         self.overflow, self.stride = overflow, stride
@@ -89,6 +90,7 @@ def lay_out(plan: Plan, first: Column, second: Column) -> dict[str, Any]:
 
 
 @cython.final
+@cython.no_gc
 @cython.cclass
 class Layout:
     """The rows for some texts, by the rules of tokenizers."""
@@ -194,32 +196,24 @@ class Layout:
             )
         shape: object = (self.count, width)
         arrays: dict[str, Any] = {}
-        for key in self.plan.keys:
-            arrays[key] = _empty(
-                (self.count, width, 2) if key == "offset_mapping" else shape, _INT64
-            )
-        self.fill(arrays, width)
-        if self.plan.overflow:
-            samples = [cast(RowRef, self.rows.data)[i].sample for i in range(self.count)]
-            arrays["overflow_to_sample_mapping"] = np.array(samples, _INT64)
-        return arrays
-
-    @cython.cfunc
-    def fill(self, arrays: dict[str, Any], width: size_t) -> cython.int:
-        size: size_t = 8 * self.count * width
-        cells: Cells = Cells(
-            _cells(arrays["input_ids"], size),
-            _cells(arrays["attention_mask"], size),
-            _cells(arrays.get("token_type_ids"), size),
-            _cells(arrays.get("special_tokens_mask"), size),
-            _cells(arrays.get("offset_mapping"), 2 * size),
-        )
-        if size < 1 << 16:
+        cells: Cells = Cells(cython.NULL, cython.NULL, cython.NULL, cython.NULL, cython.NULL)
+        cells.ids = _add_array(arrays, "input_ids", shape)
+        if self.plan.types:
+            cells.types = _add_array(arrays, "token_type_ids", shape)
+        cells.attention = _add_array(arrays, "attention_mask", shape)
+        if self.plan.specials:
+            cells.specials = _add_array(arrays, "special_tokens_mask", shape)
+        if self.plan.offsets:
+            cells.offsets = _add_array(arrays, "offset_mapping", (self.count, width, 2))
+        if self.count * width < 1 << 13:
             self.put_rows(address(cells), width)
         else:
             with cython.nogil:
                 self.put_rows(address(cells), width)
-        return 0
+        if self.plan.overflow:
+            samples = [cast(RowRef, self.rows.data)[i].sample for i in range(self.count)]
+            arrays["overflow_to_sample_mapping"] = np.array(samples, _INT64)
+        return arrays
 
     @cython.cfunc
     @cython.nogil
@@ -294,10 +288,9 @@ def _fit(sizes: cython.p_size_t, room: size_t, only: cython.int) -> cython.bint:
 
 
 @cython.cfunc
-def _cells(exporter: object, size: size_t) -> I64s:
-    return cast(
-        I64s, cython.NULL if exporter is None else address_of(exporter, PyBUF_WRITABLE, size)
-    )
+def _add_array(arrays: dict[str, Any], key: str, shape: object) -> I64s:
+    arrays[key] = made = _empty(shape, _INT64)
+    return cast(ArrayRef, made).data
 
 
 @cython.cfunc

@@ -32,8 +32,9 @@ from cython.cimports.tokenloom.kernels.base import (
     release,
     reserve,
     u32,
+    u64,
 )
-from cython.cimports.tokenloom.kernels.cpu import rarely
+from cython.cimports.tokenloom.kernels.cpu import load64, rarely
 from cython.cimports.tokenloom.kernels.matcher import Matcher
 from cython.cimports.tokenloom.kernels.pipeline import (
     ADDED_LEVEL,
@@ -242,12 +243,24 @@ def _start_origins(view: ViewRef, room: StrandRef) -> cython.bint:
     if not reserve(address(room.origins), view.size * sizeof(Span)):
         return False
     view.origins = cast(Spans, room.origins.data)
-    span: Span = Span(0, 0)
+    text: Text = view.text
+    origins: Spans = view.origins
+    size: u32 = view.size
+    at: u32 = 0
     i: u32
-    for i in range(view.size):
-        if i == span.end:
-            span = Span(i, i + char_size(view.text[i]))
-        view.origins[i] = span
+    # Both have padding, so a step may write past its own characters.
+    while at < size:
+        spans: Spans = origins + at
+        if not load64(text + at) & cast(u64, 0x8080808080808080):
+            for i in range(8):
+                spans[i] = Span(at + i, at + i + 1)
+            at += 8
+        elif text[at] >> 4 == 0xE:
+            spans[0] = spans[1] = spans[2] = Span(at, at + 3)
+            at += 3
+        else:
+            spans[0] = spans[1] = spans[2] = spans[3] = Span(at, at + char_size(text[at]))
+            at += char_size(text[at])
     return True
 
 

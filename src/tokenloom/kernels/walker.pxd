@@ -48,7 +48,6 @@ cdef class Walker:
 
     cdef Status add_segment(self, Encoder encoder, Piece segment, u32 edges, double score, Workspace work, Walk* walk) noexcept nogil
     cdef bint follow(self, Text text, Span* origins, Piece piece, Walk* walk) noexcept nogil
-    cdef u32 spelled_size(self, u32 token, Text text, u32 room, bint is_first) noexcept nogil
     cdef u32 unknown_run(self, Text text, u32 room, Walk* walk, size_t next_id) noexcept nogil
     cdef Status ask_model(self, Encoder encoder, Piece piece, Workspace work, Walk* walk) noexcept nogil
     cdef Status add_spelled(self, u32 token, Span span, Text text, u32 size, Walk* walk) noexcept nogil

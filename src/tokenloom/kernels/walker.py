@@ -24,9 +24,10 @@ from cython.cimports.tokenloom.kernels.base import (
     append,
     reserve,
     u32,
+    u64,
 )
 from cython.cimports.tokenloom.kernels.charsets import CharSet
-from cython.cimports.tokenloom.kernels.cpu import load32, rarely
+from cython.cimports.tokenloom.kernels.cpu import load32, load64, rarely
 from cython.cimports.tokenloom.kernels.encoder import Encoder
 from cython.cimports.tokenloom.kernels.hashing import same_text
 from cython.cimports.tokenloom.kernels.tokens import (
@@ -43,6 +44,8 @@ from cython.cimports.tokenloom.kernels.workspace import Workspace
 
 BYTE_NAME = cython.declare(u32, int.from_bytes(b"<0x", "little"))
 WORD_MARK = cython.declare(u32, int.from_bytes("▁".encode(), "little"))
+_MASK_BYTES = cython.declare(bytes, b"\xff" * 16 + bytes(16))
+MASKS = cython.declare(Text, _MASK_BYTES)
 
 
 @cython.final
@@ -148,11 +151,11 @@ class Walker:
                 spelling = _spell(walk.spellings, text + at, size)
                 size = size if spelling else 0
             else:
-                size = self.spelled_size(token, text + at, piece.end - at, at == piece.start)
+                size = _spelled_size(self, token, text + at, piece.end - at, at == piece.start)
             if rarely(not size):
                 return False
-            if self.marks_words and load32(text + at) & 0xFFFFFF == WORD_MARK:
-                words += at != walk.opening
+            if self.marks_words:
+                words += (load32(text + at) & 0xFFFFFF == WORD_MARK) & (at != walk.opening)
             out[0] = Token(
                 token, _source_of(origins, at, at + size, walk), words - 1, 0, spelling, 0, 0
             )
@@ -168,21 +171,6 @@ class Walker:
         walk.tokens.size += (taken - walk.next_id) * sizeof(Token)
         walk.next_id, walk.words = taken, words
         return True
-
-    @cython.cfunc
-    @cython.inline
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def spelled_size(self, token: u32, text: Text, room: u32, is_first: cython.bint) -> u32:
-        """How much of the start of `text[:room]` the token spells, or 0 if it does not."""
-        spelled: Text = token_text(self.table, token)
-        size: u32 = token_size(self.table, token)
-        if rarely(size == 6 and load32(spelled) & 0xFFFFFF == BYTE_NAME) and text[0] != ord("<"):
-            return self.plain_bytes and _named_byte(spelled) == text[0]
-        skipped: u32 = 0 if is_first else self.prefix_size
-        size -= skipped
-        size -= self.suffix_size if size > room else 0
-        return size if size <= room and same_text(spelled + skipped, text, size) else 0
 
     @cython.cfunc
     @cython.nogil
@@ -202,7 +190,11 @@ class Walker:
                 return 0
         size: u32 = 0
         while size < room and not _starts_known(self.known, text + size):
-            size += char_size(text[size])
+            # Runs are mostly CJK, and a branch lets the next character be read before this one.
+            if text[size] >> 4 == 0xE:
+                size += 3
+            else:
+                size += char_size(text[size])
         # The run would also take in the unknown token's own name.
         return 0 if size < room and text[size] == token_text(self.table, self.unknown)[0] else size
 
@@ -284,6 +276,29 @@ class Walker:
             token.leading += not solid
             token.trailing = token.trailing + 1 if blank else 0
             at += 1 if raw else char_size(text[at])
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _spelled_size(walker: Walker, token: u32, text: Text, room: u32, is_first: cython.bint) -> u32:
+    """How much of the start of `text[:room]` the token spells, or 0 if it does not."""
+    spelled: Text = token_text(walker.table, token)
+    size: u32 = token_size(walker.table, token)
+    if rarely(load32(spelled) & 0xFFFFFF == BYTE_NAME) and size == 6 and text[0] != ord("<"):
+        return walker.plain_bytes and _named_byte(spelled) == text[0]
+    skipped: u32 = walker.prefix_size * (not is_first)
+    size -= skipped
+    size -= walker.suffix_size * (size > room)
+    spelled += skipped
+    if rarely(size > min(room, 16)):
+        return size if size <= room and same_text(spelled, text, size) else 0
+    # Masks from a table, since a token's size is too hard to predict for a branch.
+    mask: Text = MASKS + 16 - size
+    differ: u64 = (load64(spelled) ^ load64(text)) & load64(mask)
+    differ |= (load64(spelled + 8) ^ load64(text + 8)) & load64(mask + 8)
+    return 0 if differ else size
 
 
 @cython.cfunc

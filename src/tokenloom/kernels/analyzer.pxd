@@ -1,0 +1,2 @@
+cdef extern from "Python.h":
+    void untrack "PyObject_GC_UnTrack"(void* item)
