@@ -27,7 +27,7 @@ def discover() -> dict[str, Suite]:
 
 
 def parse_arguments(known: dict[str, Suite]) -> argparse.Namespace:
-    listing = "\n".join(f"{'*' if s.core else ' '} {s.name:14}{s.title}" for s in known.values())
+    listing = "\n".join(f"{'*' if s.core else ' '} {s.name:19}{s.title}" for s in known.values())
     parser = argparse.ArgumentParser(
         prog="python -m benchmarks",
         description=__doc__,

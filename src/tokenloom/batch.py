@@ -101,9 +101,10 @@ def encode_rows(
     rows = Rows(encoder, with_template, limit, threads != 1)
     _add(rows, texts)
     shares = rows.shares()
-    ids = Ids(encoder.program.width, rows.size if limit is None else 0)
-    if len(shares) > 1 and (threads := threads or usable_cores()) > 1:
-        _encode_on_threads(rows, shares, ids, min(threads, len(shares)))
+    ids = Ids(encoder.program.width, rows.expected_ids() if limit is None else 0)
+    threads = min(threads or usable_cores(), len(shares)) if len(shares) > 1 else 1
+    if threads > 1:
+        _encode_on_threads(rows, shares, ids, threads)
     else:
         for share in shares:
             rows.encode(share, ids)
@@ -121,7 +122,11 @@ def _add(rows: Rows, texts: Texts) -> None:
     if isinstance(texts, list):
         rows.add_texts(texts)
     elif isinstance(texts, PackedTexts):
-        data, starts, ends = map(memoryview, texts)
+        data, starts, ends = (
+            memoryview(texts.data),
+            memoryview(texts.starts),
+            memoryview(texts.ends),
+        )
         if (
             starts.shape != ends.shape
             or not {starts.format, ends.format} <= {"q", "l"}

@@ -55,7 +55,7 @@ from cython.cimports.tokenloom.kernels.tokens import UNUSED, TokenTableRef, find
 from cython.cimports.tokenloom.kernels.utf8 import char_size, read_char
 from cython.cimports.tokenloom.kernels.vectors import VECTOR_BYTES, load, store
 
-_NO_KEYS = cython.declare(u32[16], [NO_MERGE] * 16)  # type: ignore[index]
+_NO_KEYS = cython.declare(u32[16], [NO_MERGE] * 16)
 
 
 @cython.final

@@ -14,6 +14,7 @@ class Model:
     """Turns pieces into ids. No text matches a token in `hidden`."""
 
     def __init__(self, tokens: Tokens, hidden: Iterable[int]) -> None:
+        self.ends_used = 0
         self.tokens = tokens
         flags = bytearray(tokens.table.count)
         for token in hidden:

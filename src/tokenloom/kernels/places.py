@@ -34,7 +34,7 @@ def last_break(text: str, start: Py_ssize_t, limit: Py_ssize_t, words: cython.bi
 @cython.inline
 @cython.exceptval(check=False)
 def _is_space(character: Py_UCS4) -> cython.bint:
-    return character.isspace()  # type: ignore[union-attr]
+    return character.isspace()
 
 
 @cython.cfunc

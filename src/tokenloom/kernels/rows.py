@@ -134,6 +134,10 @@ class Rows:
             flags, start = flags & ~(SEGMENT_START | TEXT_START), end
         return 0
 
+    def expected_ids(self) -> int:
+        """Room that the ids are unlikely to outgrow."""
+        return self.size
+
     def shares(self) -> list[tuple[int, int]]:
         """Ranges of jobs, each worth handing to a thread."""
         jobs: Jobs = cast(Jobs, self.jobs.data)

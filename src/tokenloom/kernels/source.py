@@ -73,7 +73,7 @@ def _unit(data: Text, form: u32, at: size_t) -> u32:
 @cython.nogil
 @cython.exceptval(check=False)
 def _transcode(data: Text, form: u32, length: size_t, out: U8s) -> size_t:
-    tail = cython.declare(u32[64])  # type: ignore[index]
+    tail = cython.declare(u32[64])
     size: size_t = 0
     at: size_t = 0
     while at < length:
@@ -116,7 +116,7 @@ def _pad(data: Text, size: size_t, padded: size_t, out: U8s) -> cython.void:
 @cython.exceptval(check=False)
 def _transcode_block(data: Text, form: u32, out: U8s) -> size_t:
     """Return the size written, or 0 if the block has a surrogate or an astral character."""
-    words = cython.declare(u32[64])  # type: ignore[index]
+    words = cython.declare(u32[64])
     seen: u32 = 0
     i: size_t
     for i in range(BLOCK):
@@ -147,7 +147,7 @@ def _transcode_block(data: Text, form: u32, out: U8s) -> size_t:
 def _is_utf8(text: U8s, size: size_t) -> cython.bint:
     """Each byte is checked against the three before it, with no branch, so that it vectorises."""
     store32(text + size, 0)
-    head = cython.declare(u8[6], [0, 0, 0, text[0], text[1], text[2]])  # type: ignore[index]
+    head = cython.declare(u8[6], [0, 0, 0, text[0], text[1], text[2]])
     wrong: u8 = _misfits(head) | _misfits(head + 1) | _misfits(head + 2) if size else 0
     at: size_t
     for at in range(size):

@@ -199,7 +199,7 @@ def _read_string(row: JsonRowRef, out: U8s) -> U8s:
 @cython.exceptval(check=False)
 def _stops(window: Text) -> u64:
     """A bit for each quote, backslash and control byte among 64 bytes."""
-    is_stop = cython.declare(u8[64])  # type: ignore[index]
+    is_stop = cython.declare(u8[64])
     i: size_t
     for i in range(64):
         # With bit 1 flipped, the control bytes and the quote are the bytes below 0x21.

@@ -100,7 +100,7 @@ class Lines:
         while text < end:
             newline: Text = cast(Text, memchr(text, ord("\n"), end + 1 - text))
             size = newline - text
-            size -= newline < end and size > 0 and newline[-1] == ord("\r")
+            size -= newline < end and size > 0 and (newline - 1)[0] == ord("\r")
             if self.keeps_ends or not _is_blank(text, size):
                 self.row.at, self.row.out = text, out + written
                 fault: Fault = BAD_UTF8
