@@ -1,6 +1,7 @@
 """Fixtures and settings for every test. The helpers behind them are in `support`."""
 
 import os
+import signal
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -27,3 +28,8 @@ def vocab_file():
 def hub_file():
     """`hub_file("google-t5/t5-small", "spiece.model")` is the path of a file from the hub."""
     return files.hub_file
+
+
+def pytest_configure():
+    # A run in the background inherits an ignored Ctrl-C, and so would the commands under test.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
