@@ -5,19 +5,16 @@ import unicodedata
 from collections.abc import Iterator
 from operator import index
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
-from tokenloom.definition import BPE, Metaspace, PrefixSpace
 from tokenloom.engine.assembly import Engine
 from tokenloom.errors import ArgumentError, ArgumentTypeError
-from tokenloom.kernels.budget import Meter, character_counts
+from tokenloom.kernels.budget import Meter
 from tokenloom.kernels.places import last_break
 
 _WORD_START = re.compile(r"(?<=\s)\S")
 _JOINER = "\u200d"
 _LONGEST_CLUSTER = 32
 _STRIDE = 1 << 14
-_LENGTHS: WeakKeyDictionary[Engine, bytes] = WeakKeyDictionary()
 _new_tuple = tuple.__new__  # skips the Python frame of a named tuple's own constructor
 
 
@@ -34,7 +31,6 @@ class Budget:
     """So many tokens of one encoder, less those that its template takes."""
 
     def __init__(self, engine: Engine, max_tokens: int, with_template: bool) -> None:
-        self.engine = engine
         self.encoder = encoder = engine.encoder(False)
         self.max_tokens = min(index(max_tokens), 1 << 48)
         self.fixed = (encoder.opening_count + encoder.closing_count) * with_template
@@ -48,30 +44,11 @@ class Budget:
     def meter(self, text: str, stride: int) -> Meter:
         if not isinstance(text, str):
             raise ArgumentTypeError(f"the text must be a str, not {type(text).__name__}")
-        if (lengths := _LENGTHS.get(self.engine)) is None:
-            lengths = _LENGTHS[self.engine] = _token_lengths(self.engine)
-        return Meter(self.encoder, str.__str__(text), self.room, lengths, stride)
-
-
-def _token_lengths(engine: Engine) -> bytes:
-    """The characters in each token, or nothing if tokens can spell more than the text has."""
-    definition, model = engine.definition, engine.definition.model
-    rewrites = definition.normalizers or definition.cleanup
-    adds = any(isinstance(step, Metaspace | PrefixSpace) for step in definition.splitters)
-    if rewrites or adds or not (isinstance(model, BPE) and model.byte_level):
-        return b""
-    if model.prefix or model.suffix or model.byte_fallback:
-        return b""
-    lengths = character_counts(engine.tokens).ljust(engine.id_count, b"\0")
-    for token in definition.added_tokens:
-        lengths[token.id] = min(len(token.content), lengths[token.id] or 255)
-    if model.unknown_id is not None:
-        lengths[model.unknown_id] = 0
-    return bytes(lengths)
+        return Meter(self.encoder, str.__str__(text), self.room, stride)
 
 
 def truncate(budget: Budget, text: str) -> str:
-    meter = budget.meter(text, min(2 * budget.room + 256, _STRIDE))
+    meter = budget.meter(text, min(budget.room + 128, _STRIDE))
     end, step = meter.reach(0, budget.room, False), 1
     # A long stretch with no cut can have fewer tokens than its start: one unknown, or none.
     may_fit = end < len(text) and not meter.overruns

@@ -14,6 +14,7 @@ ctypedef struct Post:
     size_t at
     size_t total
 ctypedef const Post* Posts
+ctypedef Post* PostSlots
 
 
 cdef class Meter:
@@ -23,7 +24,8 @@ cdef class Meter:
     cdef bint adds_up      # false if ids depend on far-off text, so that sums are only estimates
     cdef readonly bint overruns  # the last search proved that the rest of the text is over budget
     cdef Buffer posts
-    cdef bytes lengths
+    cdef Buffer joined     # the UTF-8 of the latest stride
+    cdef size_t singly_until
     cdef size_t tokens_a_post, stride
     cdef size_t scanned    # the search for the next post resumes here
     cdef double units_a_token
@@ -38,6 +40,7 @@ cdef class Meter:
     cdef Post post(self, size_t index) except *
     cdef bint add_post(self, size_t end) except -1
     cdef bint add_many_posts(self, size_t at) except -1
+    cdef bint count_posts(self, size_t first, Workspace work) except -1
     cdef bint keep(self, Post post) except -1
     cdef size_t spacing(self) noexcept
     cdef size_t post_count(self) noexcept

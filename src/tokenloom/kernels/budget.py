@@ -4,24 +4,36 @@ import cython
 from cython import address, cast, size_t, sizeof
 from cython.cimports.tokenloom.kernels.base import (
     ALL_EDGES,
+    NO_TOKEN,
+    OK,
+    RAISED,
     SEGMENT_END,
     SEGMENT_START,
     TEXT_START,
+    Piece,
+    Pieces,
     Status,
     Text,
-    U16s,
     U32s,
     append,
     release,
     u32,
 )
-from cython.cimports.tokenloom.kernels.budget import EASY_TRIES, FAR, MARGIN, UNSCANNED, Post, Posts
+from cython.cimports.tokenloom.kernels.budget import (
+    EASY_TRIES,
+    FAR,
+    MARGIN,
+    UNSCANNED,
+    Post,
+    Posts,
+    PostSlots,
+)
+from cython.cimports.tokenloom.kernels.cache import CHUNK_TAG, WINDOW, WindowRef
 from cython.cimports.tokenloom.kernels.encoder import NO_LIMIT, ONLY_COUNT, Encoder, raise_for
 from cython.cimports.tokenloom.kernels.places import last_break
-from cython.cimports.tokenloom.kernels.scan import CutTableRef, next_cut
-from cython.cimports.tokenloom.kernels.source import Source, slice_of, source_of_str
-from cython.cimports.tokenloom.kernels.tokens import Tokens
-from cython.cimports.tokenloom.kernels.utf8 import continues
+from cython.cimports.tokenloom.kernels.program import Program
+from cython.cimports.tokenloom.kernels.scan import find_cuts, next_cut
+from cython.cimports.tokenloom.kernels.source import Source, read_utf8, slice_of, source_of_str
 from cython.cimports.tokenloom.kernels.workspace import Workspace
 
 
@@ -30,15 +42,11 @@ from cython.cimports.tokenloom.kernels.workspace import Workspace
 class Meter:
     """Counts add up at safe cuts. So it keeps a running total at some of them, the posts, and
     encodes only a slice's two ends. No count includes the template's tokens.
-
-    `lengths`, if not empty, has for each id at most the number of characters that it begins. With
-    it, posts come from the ids of `stride` characters at once, which is twice as fast.
+    Posts are made for `stride` characters at once.
     """
 
-    def __init__(
-        self, encoder: Encoder, text: str, budget: size_t, lengths: bytes, stride: size_t
-    ) -> None:
-        self.encoder, self.text, self.lengths, self.stride = encoder, text, lengths, stride
+    def __init__(self, encoder: Encoder, text: str, budget: size_t, stride: size_t) -> None:
+        self.encoder, self.text, self.stride = encoder, text, stride
         self.tokens_a_post = min(max(budget // 8, 8), 128)
         self.source = source_of_str(text)
         self.start = NO_LIMIT
@@ -47,6 +55,7 @@ class Meter:
 
     def __dealloc__(self) -> None:
         release(address(self.posts))
+        release(address(self.joined))
 
     @cython.ccall
     @cython.exceptval(0, check=True)
@@ -146,7 +155,7 @@ class Meter:
             self.first = self.posts_before(start + MARGIN)
             if self.first == self.post_count():
                 self.posts.size = self.first = 0
-                self.scanned = start + (MARGIN if self.lengths else self.spacing())
+                self.scanned = start + MARGIN
         return 0
 
     @cython.cfunc
@@ -169,7 +178,7 @@ class Meter:
         if at + MARGIN > near.length:
             self.scanned = near.length - UNSCANNED
             return False
-        if self.posts.size and self.lengths and self.add_many_posts(at):
+        if self.posts.size and self.add_many_posts(at):
             return True
         post: Post = Post(at, 0)
         if self.posts.size:
@@ -181,38 +190,84 @@ class Meter:
     @cython.cfunc
     @cython.exceptval(-1, check=False)
     def add_many_posts(self, at: size_t) -> cython.bint:
-        """Posts from the cut `at` on. False if the ids' lengths do not add up to the text's."""
-        cuts: CutTableRef = address(self.encoder.part_cuts.table)
-        last: Post = cast(Posts, self.posts.data)[self.post_count() - 1]
+        """Posts from the cut `at` on, for a stride. False if they must be added one by one."""
+        first: size_t = self.post_count()
+        start: size_t = cast(Posts, self.posts.data)[first - 1].at
+        if at < self.singly_until or at - start > self.stride:
+            return False
         near: Source = slice_of(address(self.source), 0, min(at + self.stride, self.source.length))
-        end: size_t = next_cut(cuts, address(near), max(near.length, at + FAR) - FAR)
-        end = end if end < near.length else at
+        self.joined.size = 0
         work: Workspace = self.encoder.program.acquire()
         try:
-            self.run(last.at, end, 0, work)
-            narrow: cython.bint = self.encoder.program.width == 2
-            count: size_t = work.ids.size // self.encoder.program.width
-            lengths: Text = self.lengths
-            known: size_t = len(self.lengths)
-            before: size_t = self.posts.size
-            reached: size_t = last.at
-            i: size_t
-            for i in range(count):
-                token: u32 = (
-                    cast(U16s, work.ids.data)[i] if narrow else cast(U32s, work.ids.data)[i]
+            while at < near.length:
+                stretch: Source = slice_of(address(near), start, at)
+                if read_utf8(address(stretch), address(work.text)) or not append(
+                    address(self.joined), work.text.data, work.text.size
+                ):
+                    raise MemoryError
+                self.keep(Post(at, self.joined.size))
+                start = at
+                at = next_cut(
+                    address(self.encoder.part_cuts.table), address(near), at + self.spacing() // 2
                 )
-                length: size_t = lengths[token] if token < known else 0
-                if reached >= at and length:
-                    self.keep(Post(at, last.total + i))
-                    at = next_cut(cuts, address(near), at + self.spacing() // 2)
-                reached += length
+            if not self.count_posts(first, work):
+                self.posts.size, self.singly_until = first * sizeof(Post), start + 1
+                return False
         finally:
             self.encoder.program.release(work)
-        if reached != end:
-            self.posts.size, self.lengths = before, b""
-            return False
-        self.scanned = end + MARGIN
-        return self.keep(Post(end, last.total + count))
+        self.scanned = start + self.spacing() // 2
+        return True
+
+    @cython.cfunc
+    @cython.exceptval(-1, check=False)
+    def count_posts(self, first: size_t, work: Workspace) -> cython.bint:
+        """The posts from `first` on hold their places in `joined`. Give them their totals.
+
+        Their stretches share the cache's windows, since each alone is too short to hide a wait
+        for memory. False if there is an added token or a failure.
+        """
+        program: Program = self.encoder.program
+        text: Text = self.joined.data
+        size: size_t = self.joined.size
+        if self.encoder.added is not None:
+            work.segments.size = 0
+            if self.encoder.added.split(text, size, address(work.segments)):
+                return False
+            whole: Piece = cast(Pieces, work.segments.data)[0]
+            if whole.token != NO_TOKEN or whole.end - whole.start != size:
+                return False
+        status: Status = find_cuts(
+            address(program.cuts.table), text, size, address(work.kinds), address(work.cuts)
+        )
+        posts: PostSlots = cast(PostSlots, self.posts.data)
+        total: size_t = posts[first - 1].total
+        kept: size_t = first
+        waiting: PostSlots = posts + first
+        window: WindowRef = address(work.chunks)
+        window.text, window.stride, window.tag = text, 1, CHUNK_TAG
+        window.edges[0] = 0  # a segment leaves its start's here
+        cuts: U32s = cast(U32s, work.cuts.data)
+        left: size_t = work.cuts.size // 4 - 1
+        while not status and left:
+            window.starts, window.count = cuts, min(left, WINDOW)
+            status = program.stage_window(work)
+            chunk: size_t = 0
+            while not status and chunk < window.count:
+                end: size_t = chunk
+                while end < window.count and cuts[end] < waiting.total:
+                    end += 1
+                status = _add_count(program, chunk, end, work, address(total))
+                if cuts[end] >= waiting.total:
+                    # One that is inside a chunk is left out.
+                    is_cut: cython.bint = cuts[end] == waiting.total
+                    posts[kept] = Post(waiting.at, total)
+                    kept, waiting = kept + is_cut, waiting + 1
+                chunk = end
+            cuts, left = cuts + window.count, left - window.count
+        if status == RAISED:
+            raise work.errors.pop()
+        self.posts.size = kept * sizeof(Post)
+        return not status
 
     @cython.cfunc
     @cython.exceptval(-1, check=False)
@@ -271,14 +326,20 @@ class Meter:
         return raise_for(status, work, address(stretch), "") if status else 0
 
 
-def character_counts(tokens: Tokens) -> bytearray:
-    """For each token, the number of its bytes that begin a character, up to 255."""
-    counts: bytearray = bytearray(tokens.table.count)
-    token: size_t
-    at: size_t
-    for token in range(tokens.table.count):
-        count: size_t = 0
-        for at in range(tokens.table.starts[token], tokens.table.starts[token + 1]):
-            count += not continues(tokens.table.data[at])
-        counts[token] = min(count, 255)
-    return counts
+@cython.cfunc
+@cython.exceptval(check=False)
+def _add_count(
+    program: Program, chunk: size_t, end: size_t, work: Workspace, total: cython.p_size_t
+) -> Status:
+    """Add the number of ids of some of a staged window's chunks."""
+    status: Status = OK
+    size: size_t = 0
+    if program.scored:
+        work.ids.size = 0
+        work.score = 0
+        status = program.settle(chunk, end, work, address(work.ids))
+        size = work.ids.size
+    elif end > chunk:
+        size = work.ends[end - 1] - (work.ends[chunk - 1] if chunk else 0)
+    total[0] += size >> program.width // 2
+    return status
