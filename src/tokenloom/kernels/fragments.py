@@ -17,12 +17,14 @@ from cython.cimports.tokenloom.kernels.base import (
     u32,
     u64,
 )
-from cython.cimports.tokenloom.kernels.cpu import load32, load64
+from cython.cimports.tokenloom.kernels.cpu import load32, load64, lowest_bit
 from cython.cimports.tokenloom.kernels.fragments import PLANE, SPAN_BITS, is_spanned, span_bit
 from cython.cimports.tokenloom.kernels.hashing import low_bytes
 from cython.cimports.tokenloom.kernels.model import ENDS_PIECE, STARTS_PIECE
 from cython.cimports.tokenloom.kernels.tokens import Tokens, TokenTableRef, token_size, token_text
 from cython.cimports.tokenloom.kernels.utf8 import char_size, continues, read_char
+
+_HIGH_BITS = cython.declare(u64, 0x8080808080808080)
 
 
 @cython.cclass
@@ -37,12 +39,19 @@ class Fragmenter:
         self.known_table, self.known_needed = known, known_needed
         self.known = self.known_table
         table: TokenTableRef = cython.address(tokens.table)
+        byte_pairs: bytearray = bytearray(0x10000)
+        bits: U8s = self.storage
+        seen: U8s = byte_pairs
         token: u32
         for token in range(table.count):
             if cast(Text, usable)[token]:
                 self.has_partial |= _mark(
-                    self.storage, token_text(table, token), token_size(table, token)
+                    bits, seen, token_text(table, token), token_size(table, token)
                 )
+        pair: u32
+        for pair in range(0x8000):
+            if seen[pair] and not pair & 0x80:
+                _set(bits, pair & 0xFF, pair >> 8)
 
     @cython.cfunc
     @cython.nogil
@@ -117,37 +126,49 @@ def _set(bits: U8s, left: u32, right: u32) -> cython.void:
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _mark(bits: U8s, token: Text, size: u32) -> cython.bint:
-    """Set the bits that `cut` tests. Return whether a side was only part of a character."""
+def _mark(bits: U8s, seen: U8s, token: Text, size: u32) -> cython.bint:
+    """Note each two bytes in `seen`, and mark the boundaries that are not inside ASCII."""
     partial: cython.bint = False
-    start: u32 = 0
-    at: u32
-    head: u32 = min(size, 8)
-    bits_seen: u64 = low_bytes(load64(token), head) | low_bytes(
-        load64(token + 8), min(size - head, 8)
-    )
-    if size <= 16 and not bits_seen & cast(u64, 0x8080808080808080):
-        for at in range(1, size):
-            _set(bits, token[at - 1], token[at])
-        return False
-    for at in range(1, size):
-        if continues(token[at]):
-            continue
-        whole_left: cython.bint = not continues(token[start]) and at - start <= 4
-        right_size: u32 = char_size(token[at])
-        if whole_left and at + right_size <= size:
-            _set(bits, _bytes_of(token + start, at - start), _bytes_of(token + at, right_size))
-        elif at + min(right_size, 2) <= size:
-            _set(bits, token[at - 1], _bytes_of(token + at, min(right_size, 2)))
-        elif whole_left:
-            _set(bits, _bytes_of(token + start, at - start), token[at])
-        else:
-            second: u32
-            for second in range(0x80, 0xC0):
-                _set(bits, token[at - 1], token[at] | second << 8)
-        partial |= not whole_left or at + right_size > size
-        start = at
+    at: u32 = 0
+    i: u32
+    while at + 1 < size:
+        inside: u64 = low_bytes(~cast(u64, 0), min(size - at, 8))
+        # Past the end come bytes that continue a character, and so start none.
+        word: u64 = load64(token + at) & inside | _HIGH_BITS & ~inside
+        for i in range(7):
+            seen[word >> 8 * i & 0xFFFF] = 1
+        high: u64 = word & _HIGH_BITS
+        boundaries: u64 = ((high | high << 8) & ~(high & ~(word << 1))) >> 8
+        while boundaries:
+            partial |= _mark_boundary(bits, token, size, at + 1 + lowest_bit(boundaries) // 8)
+            boundaries &= boundaries - 1
+        at += 7
     return partial
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _mark_boundary(bits: U8s, token: Text, size: u32, at: u32) -> cython.bint:
+    """Set the bits that `cut` tests. Return whether a side was only part of a character."""
+    start: u32 = at - 1
+    while start and continues(token[start]):
+        start -= 1
+    whole_left: cython.bint = not continues(token[start]) and at - start <= 4
+    right_size: u32 = char_size(token[at])
+    if whole_left and at + right_size <= size:
+        _set(bits, _bytes_of(token + start, at - start), _bytes_of(token + at, right_size))
+        return False
+    if at + min(right_size, 2) <= size:
+        _set(bits, token[at - 1], _bytes_of(token + at, min(right_size, 2)))
+    elif whole_left:
+        _set(bits, _bytes_of(token + start, at - start), token[at])
+    else:
+        second: u32
+        for second in range(0x80, 0xC0):
+            _set(bits, token[at - 1], token[at] | second << 8)
+    return True
 
 
 def single_characters(tokens: Tokens, usable: bytes) -> bytearray:

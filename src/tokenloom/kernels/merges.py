@@ -2,9 +2,11 @@
 
 import cython
 from cython import cast, size_t
-from cython.cimports.libc.stdlib import malloc, qsort
-from cython.cimports.libc.string import memcmp
+from cython.cimports.cpython.bytes import PyBytes_FromStringAndSize
+from cython.cimports.libc.stdlib import malloc
+from cython.cimports.libc.string import memcmp, memset
 from cython.cimports.tokenloom.kernels.base import (
+    HUGE_PAGE,
     NO_MEMORY,
     NO_TOKEN,
     Piece,
@@ -18,7 +20,7 @@ from cython.cimports.tokenloom.kernels.base import (
     u64,
 )
 from cython.cimports.tokenloom.kernels.bpe import BpeModel
-from cython.cimports.tokenloom.kernels.cpu import load32, prefetch
+from cython.cimports.tokenloom.kernels.cpu import load32, prefetch, want_huge_pages
 from cython.cimports.tokenloom.kernels.model import (
     ENDS_PIECE,
     STARTS_PIECE,
@@ -128,6 +130,8 @@ class _Group:
         pieces = cython.declare(Piece[256])
         i: size_t
         for i in range(count):
+            prefetch(model.tokens.table.starts + tokens[i])
+        for i in range(count):
             _strip_affixes(model, tokens[i], pieces + i)
             prefetch(model.tokens.table.data + pieces[i].start)
         self.run.ids.size = 0
@@ -185,8 +189,13 @@ def derive_merges(model: BpeModel, whole_words: bool) -> bytes:
     uint32 (left, right, priority) of each id, with NO_TOKEN on the left where there is none.
     """
     table: TokenTableRef = cython.address(model.tokens.table)
-    found: bytearray = bytearray(int(NO_TOKEN).to_bytes(4, "little") * 3 * table.count)
-    merges: U32s = cast(U32s, cast(U8s, found))
+    found: bytes = PyBytes_FromStringAndSize(cython.NULL, 12 * cast(size_t, table.count))
+    merges: U32s = cast(U32s, cast(Text, found))
+    if len(found) >= HUGE_PAGE:
+        want_huge_pages(merges, len(found))
+    first: size_t
+    for first in range(3 * table.count):
+        merges[first] = NO_TOKEN
     _rank(model, merges)
     open_pair_map(cython.address(model.table.priorities), table.count, model.symbols.missing)
     by_size: bytearray = _order_by_size(model)
@@ -197,7 +206,7 @@ def derive_merges(model: BpeModel, whole_words: bool) -> bytes:
     model.joins_text = True
     made_whole: bytearray = bytearray(table.count)
     group: _Group = _Group()
-    first: size_t = 0
+    first = 0
     while first < count:
         last: size_t = first
         size: u32 = token_size(table, order[first])
@@ -219,7 +228,7 @@ def derive_merges(model: BpeModel, whole_words: bool) -> bytes:
                 merges[3 * first],
                 merges[3 * first + 1],
             )
-    return bytes(found)
+    return found
 
 
 @cython.cfunc
@@ -285,21 +294,26 @@ def _order_by_size(model: BpeModel) -> bytearray:
     usable: Text = model.symbols.usable
     tally: bytearray = bytearray(4 * (table.longest + 2))
     places: U32s = cast(U32s, cast(U8s, tally))
-    sizes: bytearray = bytearray(4 * table.count)
-    size_of: U32s = cast(U32s, cast(U8s, sizes))
     token: u32
     for token in range(table.count):
-        if usable[token] and table.kinds[token] != USER_DEFINED:
-            size_of[token] = token_size(table, token)
-        places[size_of[token] + 1] += size_of[token] != 0
+        if _may_be_made(table, usable, token):
+            places[token_size(table, token) + 1] += 1
     for token in range(table.longest + 1):
         places[token + 1] += places[token]
     order: bytearray = bytearray(4 * places[table.longest + 1])
+    ids: U32s = cast(U32s, cast(U8s, order))
     for token in range(table.count):
-        if size_of[token]:
-            cast(U32s, cast(U8s, order))[places[size_of[token]]] = token
-            places[size_of[token]] += 1
+        if _may_be_made(table, usable, token):
+            ids[places[token_size(table, token)]] = token
+            places[token_size(table, token)] += 1
     return order
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _may_be_made(table: TokenTableRef, usable: Text, token: u32) -> cython.bint:
+    return usable[token] and table.kinds[token] != USER_DEFINED and token_size(table, token) != 0
 
 
 @cython.cfunc
@@ -312,14 +326,14 @@ def _rank(model: BpeModel, merges: U32s) -> cython.int:
         for i in range(table.count):
             merges[3 * i + 2] = i
         return 0
-    room: bytearray = bytearray(8 * table.count)
+    room: bytearray = bytearray(16 * table.count)
     order: U64s = cast(U64s, cast(U8s, room))
     for i in range(table.count):
         score: cython.float = table.scores[i]
         # By bit pattern, as SentencePiece does it: +0.0 beats -0.0.
         bits: u32 = load32(cython.address(score))
         order[i] = cast(u64, bits if bits >> 31 else ~bits << 1 >> 1) << 32 | i
-    qsort(order, table.count, 8, _compare)
+    _sort_by_high_half(order, order + table.count, table.count)
     model.table.results = _words(table.count)
     priority: u32 = 0
     tied: size_t = 0
@@ -337,10 +351,21 @@ def _rank(model: BpeModel, merges: U32s) -> cython.int:
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _compare(left: cython.p_const_void, right: cython.p_const_void) -> cython.int:
-    return (cast(U64s, left)[0] > cast(U64s, right)[0]) - (
-        cast(U64s, left)[0] < cast(U64s, right)[0]
-    )
+def _sort_by_high_half(items: U64s, spare: U64s, count: size_t) -> cython.void:
+    """A stable radix sort. After an even number of passes the items are back in `items`."""
+    places = cython.declare(u32[257])
+    shift: size_t
+    i: size_t
+    for shift in range(32, 64, 8):
+        memset(places, 0, cython.sizeof(places))
+        for i in range(count):
+            places[(items[i] >> shift & 0xFF) + 1] += 1
+        for i in range(256):
+            places[i + 1] += places[i]
+        for i in range(count):
+            spare[places[items[i] >> shift & 0xFF]] = items[i]
+            places[items[i] >> shift & 0xFF] += 1
+        items, spare = spare, items
 
 
 @cython.cfunc

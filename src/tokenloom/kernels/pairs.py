@@ -3,7 +3,7 @@
 import cython
 from cython import cast, size_t
 from cython.cimports.tokenloom.kernels.base import U32s, u32, u64
-from cython.cimports.tokenloom.kernels.cpu import highest_bit
+from cython.cimports.tokenloom.kernels.cpu import highest_bit, lowest_bit
 from cython.cimports.tokenloom.kernels.pairs import (
     FURTHEST,
     LOOK_FURTHER,
@@ -14,6 +14,7 @@ from cython.cimports.tokenloom.kernels.pairs import (
     hash_pair,
 )
 from cython.cimports.tokenloom.kernels.tables import allocate_table
+from cython.cimports.tokenloom.kernels.vectors import match_8
 
 from tokenloom.errors import LimitError
 
@@ -44,12 +45,13 @@ def put_pair(pairs: PairMapRef, left: u32, right: u32, value: u32) -> cython.int
     digest: u64 = hash_pair(pairs, left, right)
     tag: u32 = cast(u32, digest >> pairs.tag_shift)
     bucket: PairBuckets = bucket_of(pairs, digest)
-    slot: size_t
     for _ in range(FURTHEST):
-        for slot in range(7):
-            if bucket.values[slot] == NO_MERGE or bucket.tags[slot] == tag:
-                bucket.tags[slot], bucket.values[slot] = tag, value
-                return 0
+        slot: size_t = lowest_bit(
+            match_8(bucket.tags, tag) | match_8(bucket.values, NO_MERGE) | 0x80
+        )
+        if slot < 7:
+            bucket.tags[slot], bucket.values[slot] = tag, value
+            return 0
         bucket.values[7] = LOOK_FURTHER
         bucket += 1
     raise LimitError("too many of the vocabulary's merges share one hash")

@@ -3,9 +3,21 @@
 import cython
 from cython import cast, size_t
 from cython.cimports.libc.stdlib import free
-from cython.cimports.tokenloom.kernels.base import NO_TOKEN, PADDING, Text, U32s, u32, u64
+from cython.cimports.tokenloom.kernels.base import (
+    NO_MEMORY,
+    NO_TOKEN,
+    PADDING,
+    Buffer,
+    Status,
+    Text,
+    U32s,
+    release,
+    u32,
+    u64,
+)
 from cython.cimports.tokenloom.kernels.cpu import highest_bit, prefetch
 from cython.cimports.tokenloom.kernels.hashing import hash_text, same_text
+from cython.cimports.tokenloom.kernels.source import UNCHECKED_UTF8, Source, read_utf8
 from cython.cimports.tokenloom.kernels.tables import allocate_table
 from cython.cimports.tokenloom.kernels.tokens import (
     ABSENT,
@@ -60,22 +72,37 @@ class Tokens:
 
     def require_text(self) -> None:
         """Raise unless every token is UTF-8, as the kernels that go by character assume."""
-        try:
-            self.vocabulary.data.decode()
-        except UnicodeDecodeError as error:
-            raise DefinitionError(
-                f"the vocabulary has a token that is not UTF-8: {error}"
-            ) from None
+        table: TokenTableRef = cython.address(self.table)
+        first: u32
         token: u32
-        for token in range(self.table.count):
-            if continues(token_text(cython.address(self.table), token)[0]):
-                raise DefinitionError(f"the token with id {token} is not UTF-8")
+        for first in range(0, table.count, 1024):
+            last: u32 = min(first + 1024, table.count)
+            is_text: cython.bint = _is_text(table, first, last)
+            for token in range(first, last):
+                is_text &= not continues(token_text(table, token)[0])
+            for token in range(first, first if is_text else last):
+                if not _is_text(table, token, token + 1):
+                    raise DefinitionError(f"the token with id {token} is not UTF-8")
 
     def find(self, token: bytes) -> int | None:
         """The id of the token with these bytes."""
         padded: bytes = token + bytes(16)
         found: u32 = find_token(cython.address(self.table), padded, len(token))
         return None if found == NO_TOKEN else found
+
+
+@cython.cfunc
+@cython.exceptval(-1, check=False)
+def _is_text(table: TokenTableRef, first: u32, last: u32) -> cython.bint:
+    """Whether these tokens' bytes, taken together, are UTF-8."""
+    size: size_t = table.starts[last] - table.starts[first]
+    source: Source = Source(token_text(table, first), size, UNCHECKED_UTF8)
+    copy: Buffer = Buffer(cython.NULL, 0, 0)
+    status: Status = read_utf8(cython.address(source), cython.address(copy))
+    release(cython.address(copy))
+    if status == NO_MEMORY:
+        raise MemoryError
+    return not status
 
 
 @cython.cfunc
@@ -115,16 +142,22 @@ def _slot_of(table: TokenTableRef, text: Text, size: size_t, digest: u64) -> U32
 @cython.nogil
 @cython.exceptval(check=False)
 def _index(table: TokenTableRef) -> cython.void:
+    digests = cython.declare(u64[64])
+    first: u32
     token: u32
-    for token in range(table.count):
-        ahead: u32 = min(token + 8, table.count - 1)
-        digest: u64 = hash_text(token_text(table, ahead), token_size(table, ahead))
-        prefetch(table.slots + (digest >> table.slot_shift))
-        if table.kinds[token] != ABSENT and table.kinds[token] != LITERAL:
-            text: Text = token_text(table, token)
-            digest = hash_text(text, token_size(table, token))
-            slot: U32s = _slot_of(table, text, token_size(table, token), digest)
-            slot[0] = (cast(u32, digest) & ~ID_MASK) | (token + 1)
+    for first in range(0, table.count, 64):
+        last: u32 = min(first + 64, table.count)
+        for token in range(first, last):
+            digest: u64 = hash_text(token_text(table, token), token_size(table, token))
+            prefetch(table.slots + (digest >> table.slot_shift))
+            digests[token - first] = digest
+        for token in range(first, last):
+            if table.kinds[token] != ABSENT and table.kinds[token] != LITERAL:
+                digest = digests[token - first]
+                slot: U32s = _slot_of(
+                    table, token_text(table, token), token_size(table, token), digest
+                )
+                slot[0] = (cast(u32, digest) & ~ID_MASK) | (token + 1)
 
 
 @cython.cfunc

@@ -6,6 +6,7 @@ bytes of all records, the second bytes, and so on.
 
 import cython
 from cython import cast, size_t
+from cython.cimports.cpython.bytes import PyBytes_FromStringAndSize
 from cython.cimports.tokenloom.kernels.base import Text, U8s, u32
 from cython.cimports.tokenloom.kernels.cpu import load32, store32
 
@@ -39,8 +40,8 @@ def to_planes(data: bytes, width: size_t) -> bytes:
 
 def from_planes(planes: bytes, width: size_t) -> bytes:
     count: size_t = _count_records(len(planes), width)
-    data: bytearray = bytearray(len(planes))
-    out: U8s = data
+    data: bytes = PyBytes_FromStringAndSize(cython.NULL, len(planes))
+    out: U8s = cast(U8s, cast(Text, data))
     column: size_t
     record: size_t
     for column in range(width // 4 if count else 0):
@@ -51,4 +52,4 @@ def from_planes(planes: bytes, width: size_t) -> bytes:
             low: u32 = at[record] | at[count + record] << 8 | at[2 * count + record] << 16
             value = (value & kept) + (low | cast(u32, at[3 * count + record]) << 24)
             store32(out + record * width + 4 * column, value)
-    return bytes(data)
+    return data
