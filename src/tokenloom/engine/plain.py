@@ -1,10 +1,12 @@
-"""Finds the ASCII chunks that are certain to be one piece, as they stand."""
+"""Finds the ASCII chunks that are certain to be one piece, but for case and a leading space."""
 
-from tokenloom.definition import Definition, UnicodeForm
-from tokenloom.engine.patterns.automaton import DEAD
+from tokenloom.definition import Definition, Lowercase, UnicodeForm
+from tokenloom.engine.patterns.automaton import DEAD, START
 from tokenloom.engine.splitting import normalized_tokens
 from tokenloom.engine.splitting.stages import Action, Divide, stages_of
 from tokenloom.kernels.plain import PlainChunks
+
+_SPACE = ord(" ")
 
 
 def build_plain_chunks(definition: Definition) -> PlainChunks | None:
@@ -14,20 +16,34 @@ def build_plain_chunks(definition: Definition) -> PlainChunks | None:
         len(stages) != 1
         or not isinstance(stage := stages[0], Divide)
         or stage.action not in (Action.KEEP_MATCHES, Action.ISOLATE)
-        or not all(isinstance(step, UnicodeForm) for step in definition.normalizers)
+        or not all(isinstance(step, UnicodeForm | Lowercase) for step in definition.normalizers)
     ):
         return None
     automaton = stage.search.automaton
-    if automaton is None or len(automaton.moves) > 256:
+    if automaton is None or len(automaton.moves) > 255:
         return None
     symbols = bytearray(128)
     for symbol, members in enumerate(automaton.classes):
         members.paint(symbols, symbol)
+    lowers = any(isinstance(step, Lowercase) for step in definition.normalizers)
+    if lowers:
+        symbols[ord("A") : ord("Z") + 1] = symbols[ord("a") : ord("z") + 1]
     moves = [list(map(row.__getitem__, symbols)) for row in automaton.moves]
+    # A match that is noticed later beats an earlier one, so accepting at the barrier is enough.
+    whole = [bool(mask >> automaton.barrier & 1) for mask in automaton.accepts]
+    drops_space = (
+        stage.action is Action.KEEP_MATCHES
+        and moves[START][_SPACE] == DEAD
+        and not automaton.accepts[START]
+        and not any(START in row for row in moves)
+    )
+    if drops_space:
+        moves.append(moves[START].copy())
+        whole.append(False)
+        moves[START][_SPACE] = len(moves) - 1
     if any(_may_lie_in_a_match(token.content, moves) for token in normalized_tokens(definition)):
         return None
-    # A match that is noticed later beats an earlier one, so accepting at the barrier is enough.
-    return PlainChunks(moves, [bool(mask >> automaton.barrier & 1) for mask in automaton.accepts])
+    return PlainChunks(moves, whole, drops_space=drops_space, lowers=lowers)
 
 
 def _may_lie_in_a_match(text: str, moves: list[list[int]]) -> bool:

@@ -161,6 +161,17 @@ class TextRepair(Cleanup):
 @cython.exceptval(check=False)
 def _scan_ascii(text: Text, size: size_t) -> u64:
     """ESCAPE, and a higher bit for a control character or `<|`. Reads the final NUL."""
+    if size < 16:
+        return _scan_bytes(text, size)
+    # Whole vectors only: the last one overlaps the others.
+    return _scan_bytes(text, size & ~15) | _scan_bytes(text + size - 16, 16)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _scan_bytes(text: Text, size: size_t) -> u64:
     # Free of branches, so that the compiler vectorises it.
     escape: u8 = 0
     other: u8 = 0

@@ -42,7 +42,7 @@ from cython.cimports.tokenloom.kernels.misses import (
 )
 from cython.cimports.tokenloom.kernels.model import WHOLE_PIECE, Model
 from cython.cimports.tokenloom.kernels.pipeline import Pipeline
-from cython.cimports.tokenloom.kernels.plain import PlainChunks, is_plain
+from cython.cimports.tokenloom.kernels.plain import PlainChunks, is_plain, lower_ascii
 from cython.cimports.tokenloom.kernels.workspace import Workspace
 
 
@@ -71,6 +71,7 @@ class Misses:
         if not reserve(text, 16 * window.miss_count):
             return NO_MEMORY
         direct: size_t = 0
+        drops_space: size_t = self.plain is not None and self.plain.drops_space
         k: size_t
         for k in range(window.miss_count):
             i: size_t = window.misses[k]
@@ -79,12 +80,15 @@ class Misses:
                 key[15] == CHUNK_TAG
             )
             memcpy(text.data + 16 * direct, text_of(window, i), 16)
+            dropped: size_t = drops_space & (text_of(window, i)[0] == 0x20)
             work.queue[WINDOW + direct] = Piece(
-                16 * direct, 16 * direct + size_of(window, i), WHOLE_PIECE
+                16 * direct + dropped, 16 * direct + size_of(window, i), WHOLE_PIECE
             )
             work.direct_misses[direct] = work.divided[k - direct] = k
             direct += plain
         text.size, work.direct_count = 16 * direct, direct
+        if direct and self.plain.lowers:
+            lower_ascii(text.data, text.size)
         divided: size_t = window.miss_count - direct
         status: Status = OK
         for k in range(divided):

@@ -1,4 +1,4 @@
-# Recognises, without a branch, a short chunk that the pipeline would hand on as one unchanged piece.
+# Recognises, without a branch, a short chunk that the pipeline would hand on as one piece.
 
 from tokenloom.kernels.base cimport Text, u8, u16, u32
 
@@ -12,6 +12,8 @@ cdef class PlainChunks:
     # A state is the offset of its row, and a column is a byte of a cache key. Column 0 is padding.
     # Column 1, which no key holds, says whether the text so far is one piece.
     cdef const u16* moves
+    cdef bint drops_space  # a space that starts the chunk is no part of the piece
+    cdef bint lowers
 
 
 cdef inline bint is_plain(const u16* moves, Text key) noexcept nogil:
@@ -19,3 +21,9 @@ cdef inline bint is_plain(const u16* moves, Text key) noexcept nogil:
     for i in range(15):
         state = moves[state + key[i]]
     return moves[state + 1] != 0
+
+
+cdef inline void lower_ascii(u8* text, size_t size) noexcept nogil:
+    cdef size_t i
+    for i in range(size):
+        text[i] |= (<u8>(text[i] - 0x41) < 26) << 5

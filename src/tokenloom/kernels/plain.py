@@ -13,7 +13,10 @@ from cython.cimports.tokenloom.kernels.plain import ROW
 class PlainChunks:
     """`moves[state][code]` follows an ASCII character. State 0 is dead, and 1 is the start."""
 
-    def __init__(self, moves: list[list[int]], whole: list[bool]) -> None:
+    def __init__(
+        self, moves: list[list[int]], whole: list[bool], *, drops_space: bool, lowers: bool
+    ) -> None:
+        self.drops_space, self.lowers = drops_space, lowers
         if not 2 <= len(moves) <= ROW:
             raise ValueError("the table needs from 2 to 256 states")
         table = array("H")
