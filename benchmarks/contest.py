@@ -163,7 +163,7 @@ class Contest:
                 raise SystemExit(f"{result.reason}: pip install -r benchmarks/requirements.txt")
             if isinstance(result, Failure) or self.differs(trial, result) == 1:
                 return 0
-            return result.amount / result.cpu_seconds
+            return result.amount / (result.cpu_seconds or result.seconds)
 
         def run() -> dict[str, float]:
             for trial in trials:
