@@ -14,6 +14,7 @@ from tokenloom.kernels.places import last_break
 _WORD_START = re.compile(r"(?<=\s)\S")
 _JOINER = "\u200d"
 _LONGEST_CLUSTER = 32
+_FAR_OVER = 256  # tokens
 _STRIDE = 1 << 14
 _new_tuple = tuple.__new__  # skips the Python frame of a named tuple's own constructor
 
@@ -32,6 +33,7 @@ class Budget:
 
     def __init__(self, engine: Engine, max_tokens: int, with_template: bool) -> None:
         self.encoder = encoder = engine.encoder(False)
+        self.cleans = engine.definition.cleanup is not None
         self.max_tokens = min(index(max_tokens), 1 << 48)
         self.fixed = (encoder.opening_count + encoder.closing_count) * with_template
         self.room = self.max_tokens - self.fixed
@@ -50,13 +52,21 @@ class Budget:
 def truncate(budget: Budget, text: str) -> str:
     meter = budget.meter(text, min(budget.room + 128, _STRIDE))
     end, step = meter.reach(0, budget.room, False), 1
-    # A long stretch with no cut can have fewer tokens than its start: one unknown, or none.
-    may_fit = end < len(text) and not meter.overruns
-    if may_fit and budget.encoder.count(text, False, budget.room) <= budget.room:
+    if end < len(text) and not meter.overruns and _all_fits(budget, text, end):
         return text[:]
     while meter.count(0, end := _character_end(text, 0, end)) > budget.room:
         end, step = max(end - step, 0), 2 * step
     return text[:end]
+
+
+def _all_fits(budget: Budget, text: str, end: int) -> bool:
+    """Even if a start is over: a long stretch with no cut can be one unknown token, or none."""
+    count, room = budget.encoder.count, budget.room
+    # A cleanup reads all that it is given, but does not look past the end of a line.
+    line_end = text.find("\n", 2 * end + 8 * _FAR_OVER) + 1 if budget.cleans else 0
+    if line_end and count(text[:line_end], False, room + _FAR_OVER) > room + _FAR_OVER:
+        return False
+    return count(text, False, room) <= room
 
 
 def chunks(budget: Budget, text: str, overlap: int) -> Iterator[Chunk]:

@@ -144,6 +144,14 @@ def test_a_text_that_fits_because_a_stretch_collapses_stays_whole(tok, lead, str
             assert tok.count(tok.truncate(text, count - 1)) < count
 
 
+@pytest.mark.parametrize("filler", [" \n", "\x1b[0m\n", "&#32;\n", "word\n"])
+def test_truncating_a_text_that_a_cleanup_shrinks(filler):
+    gpt2 = tokenloom.load(hub_file(*MODELS[0])).definition
+    tok, text = tokenloom.Tokenizer(replace(gpt2, cleanup="clip")), "one " + filler * 3000 + "two"
+    assert tok.truncate(text, tok.count(text)) == text
+    assert tok.count(tok.truncate(text, 1)) == 1
+
+
 def test_crlf_is_a_line_end_like_any_other(tok):
     paragraph = "One line\r\nand another\r\n\r\n"
     assert {c.text for c in check(tok, paragraph * 30, tok.count(paragraph) + 3)} == {paragraph}
