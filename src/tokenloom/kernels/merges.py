@@ -119,7 +119,7 @@ class _Group:
     """The encodings of up to 256 tokens' own texts."""
 
     run: ModelRun
-    ends: u32[257]  # type: ignore[type-arg,valid-type]
+    ends: u32[257]
 
     def __dealloc__(self) -> None:
         release_model_run(cython.address(self.run))
