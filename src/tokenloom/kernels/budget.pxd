@@ -15,6 +15,7 @@ ctypedef struct Post:
     size_t total
 ctypedef const Post* Posts
 ctypedef Post* PostSlots
+ctypedef size_t* SizeSlot
 
 
 cdef class Meter:

@@ -27,6 +27,7 @@ from cython.cimports.tokenloom.kernels.budget import (
     Post,
     Posts,
     PostSlots,
+    SizeSlot,
 )
 from cython.cimports.tokenloom.kernels.cache import CHUNK_TAG, WINDOW, WindowRef
 from cython.cimports.tokenloom.kernels.encoder import NO_LIMIT, ONLY_COUNT, Encoder, raise_for
@@ -329,7 +330,7 @@ class Meter:
 @cython.cfunc
 @cython.exceptval(check=False)
 def _add_count(
-    program: Program, chunk: size_t, end: size_t, work: Workspace, total: cython.p_size_t
+    program: Program, chunk: size_t, end: size_t, work: Workspace, total: SizeSlot
 ) -> Status:
     """Add the number of ids of some of a staged window's chunks."""
     status: Status = OK

@@ -288,7 +288,7 @@ def _fit(sizes: cython.p_size_t, room: size_t, only: cython.int) -> cython.bint:
 
 
 @cython.cfunc
-def _add_array(arrays: dict[str, Any], key: str, shape: object) -> I64s:
+def _add_array(arrays: dict[str, Any], key: str, shape: Any) -> I64s:
     arrays[key] = made = _empty(shape, _INT64)
     return cast(ArrayRef, made).data
 
