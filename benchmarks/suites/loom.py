@@ -59,7 +59,7 @@ def file_of(trial: Trial) -> Path:
 
 
 def import_whole(library: str) -> None:
-    importlib.import_module(library.rstrip("1"))
+    importlib.import_module(library.partition("-")[0])
     for name in ("engine", "kernels", "formats.loom") if library == OURS else ():
         package = importlib.import_module(f"{OURS}.{name}")
         for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):

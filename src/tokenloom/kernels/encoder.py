@@ -143,8 +143,10 @@ class Encoder:
                 return OK
             if flags & ONLY_COUNT:
                 work.counted, out.size = made, first
-            # Four units a token seldom overshoots a limit by much.
-            step: size_t = 4 * min(limit - made, PART // 4) + 32
+            # Take what a limit should need at the rate so far, which starts at 1.5 units a token.
+            step: size_t = PART
+            if limit - made < PART:
+                step = min((limit - made) * (start + 12) // (made + 8) + 32, PART)
             end: size_t = source.length
             if end - start > step + step // 2:
                 end = next_cut(address(self.part_cuts.table), source, start + step)
