@@ -96,6 +96,8 @@ def encode_rows(
     limit: int | None = None,
 ) -> Batch:
     """With `limit`, each row has only its first ids, and costs only those."""
+    if threads is not None and not hasattr(threads, "__index__"):
+        raise ArgumentTypeError(f"threads must be an integer, not {type(threads).__name__}")
     if threads is not None and threads < 1:
         raise ArgumentError(f"threads must be 1 or more, not {threads}")
     rows = Rows(encoder, with_template, limit, threads != 1)

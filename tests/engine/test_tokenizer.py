@@ -4,7 +4,13 @@ import pickle
 
 import pytest
 
-from tokenloom import ArgumentError, ArgumentTypeError, InvalidTokenError, Tokenizer
+from tokenloom import (
+    ArgumentError,
+    ArgumentTypeError,
+    DefinitionError,
+    InvalidTokenError,
+    Tokenizer,
+)
 from tokenloom.definition import Definition, Lowercase, Vocabulary, WhitespaceSplit, WordPiece
 
 
@@ -55,3 +61,15 @@ def test_a_pipeline_by_hand_and_with_one_step_changed():
 )
 def test_copies_give_the_same_ids(bert, clone):
     assert clone(bert).encode("Héllo, wörld") == bert.encode("Héllo, wörld")
+
+
+def test_a_surrogate_in_a_step_is_named():
+    model = WordPiece(Vocabulary.from_tokens(["?"]), unknown_id=0, prefix="\ud800")
+    with pytest.raises(DefinitionError, match="surrogates"):
+        Tokenizer(Definition(model))
+
+
+@pytest.mark.parametrize(("threads", "error"), [(0, ArgumentError), ("2", ArgumentTypeError)])
+def test_impossible_thread_counts(gpt2, threads, error):
+    with pytest.raises(error, match="threads"):
+        gpt2.encode_batch(["a"], threads=threads)

@@ -51,7 +51,10 @@ class Engine:
         specials = _NONE if parse_special_tokens is False else self.specials(parse_special_tokens)
         encoder = self._encoders.get(specials)
         if encoder is None:
-            encoder = self._build_encoder(specials)
+            try:
+                encoder = self._build_encoder(specials)
+            except (UnicodeEncodeError, OverflowError) as error:
+                raise DefinitionError(f"the definition has an impossible value: {error}") from None
             self._encoders = dict([*self._encoders.items(), (specials, encoder)][-_KEPT_ENCODERS:])
         return encoder
 
