@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from tokenloom import limits
@@ -13,6 +13,7 @@ from tokenloom.engine.models import build_model
 from tokenloom.engine.plain import build_plain_chunks
 from tokenloom.engine.rules import Rule
 from tokenloom.engine.seams import find_seams
+from tokenloom.engine.sequels import sequel_of
 from tokenloom.engine.splitting import build_pipeline, end_sensitive
 from tokenloom.errors import ArgumentError, ArgumentTypeError, DefinitionError, LimitError
 from tokenloom.kernels.encoder import Encoder
@@ -131,7 +132,7 @@ class Engine:
         program = Program(
             pipeline,
             model,
-            build_cuts(rules, seams, fragmenter),
+            build_cuts(rules, seams, fragmenter, partial(sequel_of, definition)),
             fragmenter,
             build_plain_chunks(definition),
             width=2 if self.id_count <= 1 << 16 else 4,

@@ -1,6 +1,6 @@
 """Derives a definition's cut rules, and packs the best of them for the scanner."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from tokenloom.definition import ByteAlphabet, Definition, Metaspace, PrefixSpace
 from tokenloom.engine import added, normalizers
@@ -42,7 +42,10 @@ def segment_rules(definition: Definition, model_rules: list[Rule], edges_used: i
 
 
 def build_cuts(
-    rules: Sequence[Rule], seams: Seams | None = None, fragmenter: Fragmenter | None = None
+    rules: Sequence[Rule],
+    seams: Seams | None = None,
+    fragmenter: Fragmenter | None = None,
+    sequel_of: Callable[[Rule], Rule | None] = lambda _: None,
 ) -> Cuts:
     """Take rules in order, for as long as the scanner has bits and kinds for them."""
     chosen: list[list[CharSet | None]] = []
@@ -50,13 +53,16 @@ def build_cuts(
         [CharSet()] * 2 if seams is None else [seams.letters, _reaching_planes(seams.spoilers)]
     )
     kinds = _refine([EVERYTHING], seam_sets)
-    for rule in rules:
+    waiting = list(reversed(rules))
+    while waiting:
+        rule = waiting.pop()
         places = [_whole_planes(s) for s in (rule.earlier, rule.before, rule.after, rule.then)]
         refined = _refine(kinds, places)
         useful = all(members is None or members for members in places) and places not in chosen
         if useful and len(refined) <= _KINDS and len(chosen) < _RULES:
             chosen.append(places)
             kinds = refined
+            waiting += filter(None, [sequel_of(rule)])
     kind_of = bytearray(_PLANE + 1)
     for number, kind in enumerate(kinds, 1):
         kind.paint(kind_of, number)

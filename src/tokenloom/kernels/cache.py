@@ -380,7 +380,10 @@ def _grow(cache: CacheRef) -> cython.bint:
     if not buckets:
         return False
     cache.buckets, cache.bits, cache.inserts = buckets, bits, 0
-    cache.grows_at = ~cast(size_t, 0) if bits == LAST_BUCKET_BITS else cast(size_t, 2) << bits
+    # Fresh memory costs more than a few misses, so the first table is kept for longer.
+    cache.grows_at = (
+        ~cast(size_t, 0) if bits == LAST_BUCKET_BITS else cast(size_t, 2 if old else 4) << bits
+    )
     i: size_t
     for i in range(2 * old_count):
         key: Cells = old[i // 2].keys + i % 2

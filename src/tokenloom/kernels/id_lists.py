@@ -18,10 +18,10 @@ if not _INTS:
 
 
 def expect_ids(count: size_t) -> None:
-    """Touch the table's pages now, so that no call for a short text waits for one."""
+    """Make the common ints and touch the table's pages now, so that no short call waits."""
     i: size_t
-    for i in range(0, min(count, _INT_COUNT), 512):
-        if not _INTS[i]:
+    for i in range(min(count, _INT_COUNT)):
+        if (i < 0x10000 or i % 512 == 0) and not _INTS[i]:
             _INTS[i] = new_int(i)
 
 
