@@ -35,12 +35,15 @@ class _Compiled(NamedTuple):
 
 
 class Engine:
-    """Builds each kernel when it is first needed. Two threads may build one twice, harmlessly."""
+    """Builds each kernel when it is first needed. Two threads may build one twice, harmlessly.
 
-    def __init__(self, definition: Definition) -> None:
+    With `independent_cuts`, a caller may use any of the scanner's cuts and pass over the others.
+    """
+
+    def __init__(self, definition: Definition, *, independent_cuts: bool = False) -> None:
         if not isinstance(definition, Definition):
             raise ArgumentTypeError(f"expected a Definition, not {type(definition).__name__}")
-        self.definition = definition
+        self.definition, self._independent_cuts = definition, independent_cuts
         self.tokens = Tokens(definition.model.vocabulary)
         self.id_count = _count_ids(definition)
         expect_ids(self.id_count)
@@ -129,10 +132,11 @@ class Engine:
         resumes = one_piece or not isinstance(definition.model, Unigram)
         if reach is not None and resumes and not model.ends_used:
             seams = find_seams(definition, reach.known_characters())
+        sequel = None if self._independent_cuts else partial(sequel_of, definition)
         program = Program(
             pipeline,
             model,
-            build_cuts(rules, seams, fragmenter, partial(sequel_of, definition)),
+            build_cuts(rules, seams, fragmenter, sequel),
             fragmenter,
             build_plain_chunks(definition),
             width=2 if self.id_count <= 1 << 16 else 4,

@@ -45,7 +45,7 @@ def build_cuts(
     rules: Sequence[Rule],
     seams: Seams | None = None,
     fragmenter: Fragmenter | None = None,
-    sequel_of: Callable[[Rule], Rule | None] = lambda _: None,
+    sequel_of: Callable[[Rule], Rule | None] | None = None,
 ) -> Cuts:
     """Take rules in order, for as long as the scanner has bits and kinds for them."""
     chosen: list[list[CharSet | None]] = []
@@ -62,7 +62,8 @@ def build_cuts(
         if useful and len(refined) <= _KINDS and len(chosen) < _RULES:
             chosen.append(places)
             kinds = refined
-            waiting += filter(None, [sequel_of(rule)])
+            if sequel_of is not None and (sequel := sequel_of(rule)):
+                waiting.append(sequel)
     kind_of = bytearray(_PLANE + 1)
     for number, kind in enumerate(kinds, 1):
         kind.paint(kind_of, number)

@@ -48,9 +48,8 @@ def count_words(
             f"the corpus must be an iterable of texts and Paths, not {type(corpus).__name__}; "
             "write [text] or [Path(name)]"
         )
-    encoder = Engine(replace(definition, model=WordLevel(Vocabulary.from_tokens([])))).encoder(
-        False
-    )
+    without_model = replace(definition, model=WordLevel(Vocabulary.from_tokens([])))
+    encoder = Engine(without_model, independent_cuts=True).encoder(False)
     words, lock = WordCounts(), threading.Lock()
     counters = [WordCounter(encoder, words, lock) for _ in range(options.threads or usable_cores())]
     progress.start("Counting words", _total_size(corpus))
