@@ -1,5 +1,6 @@
 """Compile the kernels: every module that has the line `import cython`."""
 
+import multiprocessing
 import os
 import platform
 import sysconfig
@@ -57,8 +58,8 @@ class BuildKernels(build_ext):
         super().build_extensions()
 
     def copy_extensions_to_source(self) -> None:
-        for level in WIDER:
-            Path("src/tokenloom/kernels", level).mkdir(exist_ok=True)
+        for extension in self.extensions:
+            Path("src", *extension.name.split(".")[:-1]).mkdir(exist_ok=True)
         super().copy_extensions_to_source()
 
 
@@ -76,11 +77,13 @@ def kernels() -> list[Extension]:
         build_dir="build/c",
         include_path=["src"],
         compiler_directives=DIRECTIVES,
+        # Workers that are not forked would run this file again.
+        nthreads=os.cpu_count() if multiprocessing.get_start_method() == "fork" else 0,
         cache=os.getenv("CYTHON_CACHE_DIR") or False,
     )
     wider = [
         Extension(
-            extension.name.replace(".kernels.", f".kernels.{level}."),
+            f".{level}.".join(extension.name.rsplit(".", 1)),
             extension.sources,
             extra_compile_args=FLAGS + flags,
         )

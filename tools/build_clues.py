@@ -16,7 +16,7 @@ from tokenloom.engine.cleanup.repair import ASTRAL, CLUES_FILE, Clues
 
 ANY = "."
 MAPPED, COMPOSES, SURROGATE = 2, 4, 8
-"""The bits of three clues. kernels/cleanup.pxd knows the first two."""
+"""The bits of three clues. kernels/normalizers/cleanup.pxd knows the first two."""
 
 
 def derive_clues() -> Clues:

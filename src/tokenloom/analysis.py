@@ -14,10 +14,10 @@ from tokenloom.engine.assembly import Engine
 from tokenloom.engine.cleanup.offsets import map_back
 from tokenloom.engine.cuts import splits_text
 from tokenloom.engine.properties import property_set
-from tokenloom.kernels.aligner import Aligner
-from tokenloom.kernels.analyzer import Analyzer, Encoding
 from tokenloom.kernels.charsets import CharSet
-from tokenloom.kernels.walker import Walker
+from tokenloom.kernels.inputs.aligner import Aligner
+from tokenloom.kernels.inputs.analyzer import Analyzer, Encoding
+from tokenloom.kernels.inputs.walker import Walker
 
 __all__ = ["Analyzer", "Encoding", "build_analyzer"]
 

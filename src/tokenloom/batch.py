@@ -9,8 +9,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 from tokenloom.errors import ArgumentError, ArgumentTypeError, MissingExtraError
-from tokenloom.kernels.encoder import Encoder
-from tokenloom.kernels.rows import Ids, Rows, to_lists
+from tokenloom.kernels.encoding.encoder import Encoder
+from tokenloom.kernels.encoding.rows import Ids, Rows, to_lists
 
 if TYPE_CHECKING:
     import numpy as np

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from tokenloom.engine.assembly import Engine
 from tokenloom.errors import ArgumentError, ArgumentTypeError
-from tokenloom.kernels.budget import Meter
-from tokenloom.kernels.places import last_break
+from tokenloom.kernels.chunking.budget import Meter
+from tokenloom.kernels.chunking.places import last_break
 
 _WORD_START = re.compile(r"(?<=\s)\S")
 _JOINER = "\u200d"

@@ -10,11 +10,11 @@ from tokenloom.batch import PackedTexts, Texts, encode_rows
 from tokenloom.definition import Template
 from tokenloom.engine.assembly import Engine
 from tokenloom.errors import ArgumentError, ArgumentTypeError, InvalidTokenError, LimitError
-from tokenloom.kernels.aligner import Aligner
-from tokenloom.kernels.columns import Column, encode_column
-from tokenloom.kernels.encoder import Encoder
-from tokenloom.kernels.input_builder import InputBuilder
-from tokenloom.kernels.layout import Plan
+from tokenloom.kernels.encoding.encoder import Encoder
+from tokenloom.kernels.inputs.aligner import Aligner
+from tokenloom.kernels.inputs.builder import InputBuilder
+from tokenloom.kernels.inputs.columns import Column, encode_column
+from tokenloom.kernels.inputs.layout import Plan
 
 __all__ = ["InputBuilder", "build_inputs"]
 

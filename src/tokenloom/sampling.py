@@ -12,7 +12,7 @@ from tokenloom.definition import BPE, Unigram
 from tokenloom.engine.assembly import Engine
 from tokenloom.engine.models import build_bpe
 from tokenloom.errors import ArgumentError, ArgumentTypeError
-from tokenloom.kernels.encoder import Encoder
+from tokenloom.kernels.encoding.encoder import Encoder
 from tokenloom.kernels.sampling.dropout import DropoutSampler, pair_every_way
 from tokenloom.kernels.sampling.nbest import NBestSampler
 from tokenloom.kernels.sampling.sampler import Sampler

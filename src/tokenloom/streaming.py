@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, Self
 from tokenloom.definition import Fuse, Replace, StripDecoder
 from tokenloom.engine.decoding.steps import strip
 from tokenloom.errors import ArgumentError
-from tokenloom.kernels.decoder import Decoder
-from tokenloom.kernels.decoder_stream import Stream
+from tokenloom.kernels.decoding.decoder import Decoder
+from tokenloom.kernels.decoding.stream import Stream
 
 
 class StreamDecoder(Stream):

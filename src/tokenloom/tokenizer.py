@@ -13,7 +13,7 @@ from tokenloom.chunking import Budget, Chunk, chunks, truncate
 from tokenloom.definition import AddedToken, Definition
 from tokenloom.engine.assembly import Engine
 from tokenloom.engine.pieces import PieceNames
-from tokenloom.kernels.core import Core
+from tokenloom.kernels.calls.core import Core
 
 if TYPE_CHECKING:
     import numpy as np

@@ -12,7 +12,7 @@ from support.commands import run
 
 import tokenloom
 from tokenloom.cli import reading
-from tokenloom.kernels.lines import IdLines, find_lines, parse_id_lines
+from tokenloom.kernels.texts.id_lines import IdLines, find_lines, parse_id_lines
 
 LINES = ["the cat", "", "  é語 🧶\tthe\x1b[2J", "a\rb\x85\u2028 <|end|>"]
 TEXT = "".join(line + "\n" for line in LINES)

@@ -26,7 +26,7 @@ from tokenloom.definition import (
     WordLevel,
 )
 from tokenloom.errors import DefinitionError
-from tokenloom.kernels.decoder_text import repair
+from tokenloom.kernels.decoding.text import repair
 
 codecs.register_error("each_byte", lambda error: ("\ufffd", error.start + 1))
 

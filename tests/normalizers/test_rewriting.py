@@ -19,7 +19,7 @@ import tokenloom
 from tokenloom import definition as d
 from tokenloom.engine.normalizers import build_rewriters, normalize
 from tokenloom.errors import DefinitionError
-from tokenloom.kernels.step import normalize_with_origins
+from tokenloom.kernels.normalizers.step import normalize_with_origins
 
 # Planes 4 to 13 are empty, and 15 and 16 are all alike.
 CODES = [

@@ -12,7 +12,7 @@ from tokenloom.engine.assembly import Engine
 from tokenloom.engine.normalizers import build_rewriters
 from tokenloom.engine.pieces import PieceNames
 from tokenloom.errors import ArgumentError
-from tokenloom.kernels.pipeline import Pipeline
+from tokenloom.kernels.splitting.pipeline import Pipeline
 
 Span = tuple[int, int]
 

@@ -14,7 +14,7 @@ from tokenloom.cli import options
 from tokenloom.cli.output import one_word, write_text
 from tokenloom.cli.reading import decode_utf8, inputs
 from tokenloom.errors import InvalidTokenError, TextError
-from tokenloom.kernels.lines import parse_id_lines
+from tokenloom.kernels.texts.id_lines import parse_id_lines
 from tokenloom.tokenizer import Tokenizer
 
 

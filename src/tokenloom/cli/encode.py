@@ -11,7 +11,7 @@ from tokenloom.cli import options
 from tokenloom.cli.encoding import encode_lines, encode_whole
 from tokenloom.cli.output import one_word, write_bytes, write_text
 from tokenloom.cli.reading import inputs
-from tokenloom.kernels.lines import IdLines
+from tokenloom.kernels.texts.id_lines import IdLines
 from tokenloom.tokenizer import Tokenizer
 
 

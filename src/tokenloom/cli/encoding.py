@@ -7,7 +7,7 @@ from typing import Any
 from tokenloom.batch import Batch, PackedTexts, usable_cores
 from tokenloom.cli.reading import Input, decode_utf8
 from tokenloom.errors import LimitError, TextError
-from tokenloom.kernels.lines import find_lines
+from tokenloom.kernels.texts.id_lines import find_lines
 from tokenloom.tokenizer import Tokenizer
 
 

@@ -17,7 +17,7 @@ from tokenloom.definition import Definition
 from tokenloom.definition.alphabet import BYTE_ALPHABET, read_bytes
 from tokenloom.errors import ArgumentError, NotFoundError, TokenloomError
 from tokenloom.formats import File, Options, clip
-from tokenloom.kernels.padded import PaddedEncoder
+from tokenloom.kernels.calls.clip import PaddedEncoder
 
 if TYPE_CHECKING:
     import numpy as np

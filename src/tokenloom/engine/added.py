@@ -8,8 +8,8 @@ from tokenloom.definition import AddedToken
 from tokenloom.engine.properties import property_set
 from tokenloom.engine.rules import Rule
 from tokenloom.errors import DefinitionError
-from tokenloom.kernels.added import AddedTokens
 from tokenloom.kernels.charsets import ASCII, EVERYTHING, CharSet
+from tokenloom.kernels.encoding.added import AddedTokens
 
 # As in kernels/base.pxd.
 SEGMENT_START, SEGMENT_END = 1, 2

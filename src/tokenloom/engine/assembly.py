@@ -16,13 +16,13 @@ from tokenloom.engine.seams import find_seams
 from tokenloom.engine.sequels import sequel_of
 from tokenloom.engine.splitting import build_pipeline, end_sensitive
 from tokenloom.errors import ArgumentError, ArgumentTypeError, DefinitionError, LimitError
-from tokenloom.kernels.encoder import Encoder
-from tokenloom.kernels.id_lists import expect_ids
-from tokenloom.kernels.program import Program
+from tokenloom.kernels.encoding.encoder import Encoder
+from tokenloom.kernels.encoding.id_lists import expect_ids
+from tokenloom.kernels.encoding.program import Program
 from tokenloom.kernels.tokens import Tokens
 
 if TYPE_CHECKING:
-    from tokenloom.kernels.decoder import Decoder
+    from tokenloom.kernels.decoding.decoder import Decoder
 
 _NONE: frozenset[int] = frozenset()
 _KEPT_ENCODERS = 16

@@ -13,8 +13,8 @@ from tokenloom.engine.splitting import (
     split_rules,
 )
 from tokenloom.kernels.charsets import EVERYTHING, CharSet
-from tokenloom.kernels.fragments import Fragmenter
-from tokenloom.kernels.scan import Cuts
+from tokenloom.kernels.encoding.scan import Cuts
+from tokenloom.kernels.models.fragments import Fragmenter
 
 _RULES = 8
 _KINDS = 31  # and one more for the edge of the text

@@ -7,15 +7,15 @@ from string import digits
 from tokenloom.definition import BPE, LongestMatch, Model, TokenKind, Unigram, WordLevel, WordPiece
 from tokenloom.engine.rules import Rule
 from tokenloom.errors import DefinitionError
-from tokenloom.kernels import model as model_kernel
-from tokenloom.kernels.bpe import BpeModel
 from tokenloom.kernels.charsets import EVERYTHING, CharSet
-from tokenloom.kernels.fragments import Fragmenter, neighbours, single_characters
-from tokenloom.kernels.merges import add_listed_merges, derive_merges
-from tokenloom.kernels.symbols import Symbols
+from tokenloom.kernels.encoding.unknown_runs import RunFragmenter
+from tokenloom.kernels.models import model as model_kernel
+from tokenloom.kernels.models.bpe import BpeModel
+from tokenloom.kernels.models.fragments import Fragmenter, neighbours, single_characters
+from tokenloom.kernels.models.merges import add_listed_merges, derive_merges
+from tokenloom.kernels.models.symbols import Symbols
+from tokenloom.kernels.models.unigram import UnigramModel
 from tokenloom.kernels.tokens import Tokens
-from tokenloom.kernels.unigram import UnigramModel
-from tokenloom.kernels.unknown_runs import RunFragmenter
 
 _PLANE = 0x10000
 _SMALL_ALPHABET = 2000
@@ -77,15 +77,15 @@ def build_model(
         case Unigram():
             return UnigramModel(model, tokens, hidden), _reach_of_unigram(model, tokens, hidden)
         case WordPiece():
-            from tokenloom.kernels.wordpiece import WordPieceModel
+            from tokenloom.kernels.models.wordpiece import WordPieceModel
 
             return WordPieceModel(model, tokens, hidden), None
         case WordLevel():
-            from tokenloom.kernels.wordlevel import WordLevelModel
+            from tokenloom.kernels.models.wordlevel import WordLevelModel
 
             return WordLevelModel(model, tokens, hidden), None
         case LongestMatch():
-            from tokenloom.kernels.longest_match import LongestMatchModel
+            from tokenloom.kernels.models.longest_match import LongestMatchModel
 
             return LongestMatchModel(model, tokens, hidden), None
     raise DefinitionError(f"{type(model).__name__} is not a model")

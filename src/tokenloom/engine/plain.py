@@ -4,7 +4,7 @@ from tokenloom.definition import Definition, Lowercase, UnicodeForm
 from tokenloom.engine.patterns.automaton import DEAD, START
 from tokenloom.engine.splitting import normalized_tokens
 from tokenloom.engine.splitting.stages import Action, Divide, stages_of
-from tokenloom.kernels.plain import PlainChunks
+from tokenloom.kernels.encoding.plain import PlainChunks
 
 _SPACE = ord(" ")
 

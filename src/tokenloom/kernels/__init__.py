@@ -1,20 +1,25 @@
 """The hot loops: typed Python that Cython compiles.
 
-Kernels that use vectors have a build for each width. Putting the widest usable one first on the
-package's path makes every import and cimport take it. `TOKENLOOM_VECTORS` names a narrower one.
+Kernels that use vectors have a build for each width. `TOKENLOOM_VECTORS` names a narrower one than
+the processor's widest.
 """
 
 import os
+from collections.abc import MutableSequence
 
 from tokenloom.kernels.processor import usable_vectors
 
 
 def _choose_vectors() -> str:
-    built = [level for level in usable_vectors() if os.path.isdir(f"{__path__[0]}/{level}")]
+    built = [level for level in usable_vectors() if os.path.isdir(f"{__path__[0]}/models/{level}")]
     wanted = os.environ.get("TOKENLOOM_VECTORS")
     return next((level for level in built if not wanted or level == wanted), "portable")
 
 
 VECTORS = _choose_vectors()
-if VECTORS != "portable":
-    __path__.insert(0, os.path.join(__path__[0], VECTORS))
+
+
+def prefer_wide_vectors(package_path: MutableSequence[str]) -> None:
+    """Put the chosen build first on a package's path, so that each import and cimport takes it."""
+    if VECTORS != "portable":
+        package_path.insert(0, os.path.join(package_path[0], VECTORS))

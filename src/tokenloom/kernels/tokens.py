@@ -16,8 +16,8 @@ from cython.cimports.tokenloom.kernels.base import (
     u64,
 )
 from cython.cimports.tokenloom.kernels.cpu import highest_bit, prefetch
+from cython.cimports.tokenloom.kernels.encoding.source import UNCHECKED_UTF8, Source, read_utf8
 from cython.cimports.tokenloom.kernels.hashing import hash_text, same_text
-from cython.cimports.tokenloom.kernels.source import UNCHECKED_UTF8, Source, read_utf8
 from cython.cimports.tokenloom.kernels.tables import allocate_table
 from cython.cimports.tokenloom.kernels.tokens import (
     ABSENT,

@@ -15,8 +15,8 @@ from tokenloom.batch import usable_cores
 from tokenloom.definition import Definition, Vocabulary, WordLevel
 from tokenloom.engine.assembly import Engine
 from tokenloom.errors import ArgumentError, ArgumentTypeError, NotFoundError
-from tokenloom.kernels.encoder import Encoder
-from tokenloom.kernels.rows import Rows
+from tokenloom.kernels.encoding.encoder import Encoder
+from tokenloom.kernels.encoding.rows import Rows
 from tokenloom.kernels.train.counter import WordCounter
 from tokenloom.kernels.train.words import WordCounts
 from tokenloom.training.options import Options

@@ -10,7 +10,7 @@ from tokenloom.compat.sentencepiece.results import resolve_type
 from tokenloom.compat.sentencepiece.rules import as_text
 from tokenloom.definition import TokenKind
 from tokenloom.errors import ArgumentError
-from tokenloom.kernels.spm_calls import ShortCalls
+from tokenloom.kernels.calls.sentencepiece import ShortCalls
 
 
 class Defaults(NamedTuple):

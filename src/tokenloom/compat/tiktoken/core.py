@@ -14,7 +14,7 @@ from tokenloom.compat.tiktoken.unstable import Endings
 from tokenloom.definition import Definition, Vocabulary
 from tokenloom.errors import ArgumentError, ArgumentTypeError, InvalidTokenError, TokenloomError
 from tokenloom.formats.tiktoken import assemble
-from tokenloom.kernels.screen import Screen
+from tokenloom.kernels.calls.tiktoken import Screen
 from tokenloom.tokenizer import Tokenizer
 
 if TYPE_CHECKING:

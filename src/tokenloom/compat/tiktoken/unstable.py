@@ -5,7 +5,7 @@ from collections.abc import Container, Iterator
 from functools import cached_property
 from itertools import accumulate, compress
 
-from tokenloom.kernels.raw_piece import encode_piece
+from tokenloom.kernels.models.raw_piece import encode_piece
 from tokenloom.tokenizer import Tokenizer
 
 

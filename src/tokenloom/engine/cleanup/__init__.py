@@ -1,7 +1,7 @@
 """The whole-text steps that `Definition.cleanup` names."""
 
 from tokenloom.errors import DefinitionError
-from tokenloom.kernels.cleanup import Cleanup, TextRepair
+from tokenloom.kernels.normalizers.cleanup import Cleanup, TextRepair
 
 
 def build_cleanup(name: str) -> Cleanup:

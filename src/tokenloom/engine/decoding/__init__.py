@@ -4,7 +4,7 @@ from functools import partial
 
 from tokenloom.definition import Definition
 from tokenloom.engine.decoding.plans import make_plan
-from tokenloom.kernels.decoder import Decoder
+from tokenloom.kernels.decoding.decoder import Decoder
 from tokenloom.kernels.tokens import Tokens
 
 

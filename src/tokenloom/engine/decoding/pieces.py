@@ -9,8 +9,8 @@ from tokenloom.definition import BPE, Definition, SentencePieceDecoder, TokenKin
 from tokenloom.definition.alphabet import read_bytes
 from tokenloom.engine.normalizers import build_rewriters
 from tokenloom.errors import ArgumentError, ArgumentTypeError, DefinitionError
-from tokenloom.kernels.decoder_table import MARK, mark_tokens
-from tokenloom.kernels.step import normalize
+from tokenloom.kernels.decoding.table import MARK, mark_tokens
+from tokenloom.kernels.normalizers.step import normalize
 from tokenloom.kernels.tokens import Tokens
 
 

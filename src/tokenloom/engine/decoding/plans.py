@@ -25,9 +25,9 @@ from tokenloom.engine.decoding.pieces import Pieces, list_pieces, skip_flags
 from tokenloom.engine.decoding.steps import Place, Step
 from tokenloom.engine.normalizers import build_rewriters
 from tokenloom.errors import DefinitionError
-from tokenloom.kernels.decoder_table import MARK, Surfaces
-from tokenloom.kernels.decoder_text import repair
-from tokenloom.kernels.step import normalize
+from tokenloom.kernels.decoding.table import MARK, Surfaces
+from tokenloom.kernels.decoding.text import repair
+from tokenloom.kernels.normalizers.step import normalize
 from tokenloom.kernels.tokens import Tokens
 
 
@@ -44,7 +44,7 @@ class Edge(IntEnum):
 
 
 class Plan(NamedTuple):
-    """What `kernels.decoder.Decoder` runs."""
+    """What `kernels.decoding.decoder.Decoder` runs."""
 
     body: Surfaces
     edge: Surfaces | None = None

@@ -1,4 +1,4 @@
-"""What each decoder step does to marked pieces (`kernels.decoder_table`).
+"""What each decoder step does to marked pieces (`kernels.decoding.table`).
 
 The same code rewrites a whole vocabulary, to make a table, and the pieces of one text.
 """
@@ -25,9 +25,9 @@ from tokenloom.definition import (
 from tokenloom.definition.alphabet import read_bytes
 from tokenloom.engine.normalizers import build_rewriters
 from tokenloom.errors import DefinitionError
-from tokenloom.kernels.decoder_table import MARK
-from tokenloom.kernels.decoder_text import repair
-from tokenloom.kernels.step import Rewriter, normalize
+from tokenloom.kernels.decoding.table import MARK
+from tokenloom.kernels.decoding.text import repair
+from tokenloom.kernels.normalizers.step import Rewriter, normalize
 
 
 @dataclass(frozen=True)

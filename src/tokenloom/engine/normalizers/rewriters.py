@@ -34,8 +34,8 @@ from tokenloom.kernels.normalizers.plain import (
 )
 from tokenloom.kernels.normalizers.precompiled import CLASSES, ClusterMap
 from tokenloom.kernels.normalizers.sentencepiece import SentencePieceRewriter
+from tokenloom.kernels.normalizers.step import Chain, Rewriter, normalize
 from tokenloom.kernels.normalizers.tables import CharTable, Images, spell_out
-from tokenloom.kernels.step import Chain, Rewriter, normalize
 
 
 def build_rewriters(steps: Sequence[Normalizer]) -> list[Rewriter]:

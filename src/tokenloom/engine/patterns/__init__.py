@@ -8,7 +8,7 @@ from tokenloom.engine.patterns.automaton import START, build_automaton
 from tokenloom.engine.patterns.parser import parse
 from tokenloom.engine.patterns.tree import Atomic, Edge, Look, Node, may_be_empty, walk
 from tokenloom.kernels.charsets import CharSet
-from tokenloom.kernels.matcher import CallbackMatcher, Matcher, TableMatcher
+from tokenloom.kernels.splitting.matcher import CallbackMatcher, Matcher, TableMatcher
 
 
 class Reach(NamedTuple):

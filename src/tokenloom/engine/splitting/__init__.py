@@ -8,8 +8,8 @@ from tokenloom.engine.normalizers import build_rewriters
 from tokenloom.engine.splitting.cuts import end_sensitive, keep_spaces_leading, split_rules
 from tokenloom.engine.splitting.stages import Action, Divide, MarkSpaces, Stage, stages_of
 from tokenloom.errors import DefinitionError
-from tokenloom.kernels.pipeline import Pipeline
-from tokenloom.kernels.spacer import Spacer
+from tokenloom.kernels.splitting.pipeline import Pipeline
+from tokenloom.kernels.splitting.spacer import Spacer
 
 __all__ = [
     "build_pipeline",

@@ -34,6 +34,7 @@ from cython.cimports.tokenloom.kernels.normalizers.output import (
     put_unchanged,
     tracked,
 )
+from cython.cimports.tokenloom.kernels.normalizers.step import Rewriter, StepRunRef, StrandRef
 from cython.cimports.tokenloom.kernels.normalizers.tables import (
     CellsRef,
     CharTable,
@@ -44,7 +45,6 @@ from cython.cimports.tokenloom.kernels.normalizers.tables import (
     image_text,
     next_marked,
 )
-from cython.cimports.tokenloom.kernels.step import Rewriter, StepRunRef, StrandRef
 from cython.cimports.tokenloom.kernels.utf8 import char_size, read_char, write_char
 
 CHANGES = cython.declare(u32, 1)  # even on its own

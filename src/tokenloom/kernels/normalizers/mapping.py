@@ -21,6 +21,7 @@ from cython.cimports.tokenloom.kernels.normalizers.output import (
     put_origin,
     tracked,
 )
+from cython.cimports.tokenloom.kernels.normalizers.step import Rewriter, StepRunRef, StrandRef
 from cython.cimports.tokenloom.kernels.normalizers.tables import (
     CellsRef,
     CharTable,
@@ -30,7 +31,6 @@ from cython.cimports.tokenloom.kernels.normalizers.tables import (
     next_marked,
     read_cell,
 )
-from cython.cimports.tokenloom.kernels.step import Rewriter, StepRunRef, StrandRef
 
 
 class Mark:

@@ -6,7 +6,7 @@ from tokenloom.kernels.base cimport (
     MAX_UNCUT_BYTES, NO_MEMORY, OK, TOO_LONG, Span, Status, Text, reserve, u8,
 )
 from tokenloom.kernels.cpu cimport rarely
-from tokenloom.kernels.step cimport StepRun, Strand
+from tokenloom.kernels.normalizers.step cimport StepRun, Strand
 
 
 cdef inline Span* tracked(Span* origins, StepRun* run) noexcept nogil:

@@ -16,7 +16,6 @@ from cython.cimports.tokenloom.kernels.base import (
     u32,
 )
 from cython.cimports.tokenloom.kernels.charsets import CharSet
-from cython.cimports.tokenloom.kernels.matcher import Matcher
 from cython.cimports.tokenloom.kernels.normalizers.output import (
     failure,
     make_room,
@@ -25,6 +24,7 @@ from cython.cimports.tokenloom.kernels.normalizers.output import (
     put_unchanged,
     tracked,
 )
+from cython.cimports.tokenloom.kernels.normalizers.step import Rewriter, StepRunRef, StrandRef
 from cython.cimports.tokenloom.kernels.normalizers.tables import (
     CellsRef,
     CharTable,
@@ -32,7 +32,7 @@ from cython.cimports.tokenloom.kernels.normalizers.tables import (
     char_before,
     next_marked,
 )
-from cython.cimports.tokenloom.kernels.step import Rewriter, StepRunRef, StrandRef
+from cython.cimports.tokenloom.kernels.splitting.matcher import Matcher
 from cython.cimports.tokenloom.kernels.utf8 import char_size, read_char, write_char
 
 from tokenloom.definition.alphabet import BYTE_ALPHABET

@@ -42,6 +42,7 @@ from cython.cimports.tokenloom.kernels.normalizers.precompiled import (
     Dealer,
     DealerRef,
 )
+from cython.cimports.tokenloom.kernels.normalizers.step import Rewriter, StepRunRef, StrandRef
 from cython.cimports.tokenloom.kernels.normalizers.tables import (
     CellsRef,
     CharTable,
@@ -51,7 +52,6 @@ from cython.cimports.tokenloom.kernels.normalizers.tables import (
     image_text,
     next_marked,
 )
-from cython.cimports.tokenloom.kernels.step import Rewriter, StepRunRef, StrandRef
 from cython.cimports.tokenloom.kernels.utf8 import char_size
 
 from tokenloom.kernels.charsets import CharSet

@@ -24,6 +24,7 @@ from cython.cimports.tokenloom.kernels.normalizers.output import (
     put_unchanged,
     tracked,
 )
+from cython.cimports.tokenloom.kernels.normalizers.step import Rewriter, StepRunRef, StrandRef
 from cython.cimports.tokenloom.kernels.normalizers.tables import (
     CellsRef,
     CharTable,
@@ -35,7 +36,6 @@ from cython.cimports.tokenloom.kernels.normalizers.tables import (
     image_text,
     next_marked,
 )
-from cython.cimports.tokenloom.kernels.step import Rewriter, StepRunRef, StrandRef
 from cython.cimports.tokenloom.kernels.trie import Trie, trie_longest
 from cython.cimports.tokenloom.kernels.utf8 import char_size
 

@@ -18,21 +18,21 @@ from cython.cimports.tokenloom.kernels.base import (
     release,
     u32,
 )
-from cython.cimports.tokenloom.kernels.bpe import MERGED, OFFSETS, SYMBOLS, WORK, BpeModel
-from cython.cimports.tokenloom.kernels.chance import Dropout
-from cython.cimports.tokenloom.kernels.encoder import Encoder
-from cython.cimports.tokenloom.kernels.fragments import Fragmenter
-from cython.cimports.tokenloom.kernels.merging import merge_with_dropout
-from cython.cimports.tokenloom.kernels.model import WHOLE_PIECE, ModelRunRef
-from cython.cimports.tokenloom.kernels.pairs import (
+from cython.cimports.tokenloom.kernels.encoding.encoder import Encoder
+from cython.cimports.tokenloom.kernels.models.bpe import MERGED, OFFSETS, SYMBOLS, WORK, BpeModel
+from cython.cimports.tokenloom.kernels.models.fragments import Fragmenter
+from cython.cimports.tokenloom.kernels.models.merging import merge_with_dropout
+from cython.cimports.tokenloom.kernels.models.model import WHOLE_PIECE, ModelRunRef
+from cython.cimports.tokenloom.kernels.models.pairs import (
     POSITION_BITS,
     TIED,
     MergeTableRef,
     open_pair_map,
     put_pair,
 )
+from cython.cimports.tokenloom.kernels.models.symbols import Symbols
+from cython.cimports.tokenloom.kernels.sampling.chance import Dropout
 from cython.cimports.tokenloom.kernels.sampling.sampler import RequestRef, Sampler
-from cython.cimports.tokenloom.kernels.symbols import Symbols
 from cython.cimports.tokenloom.kernels.tokens import (
     USER_DEFINED,
     TokenTableRef,

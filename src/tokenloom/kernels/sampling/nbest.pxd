@@ -1,7 +1,7 @@
 from tokenloom.kernels.base cimport Buffer, Status, u32
 from tokenloom.kernels.sampling.paths cimport PathSampler
 from tokenloom.kernels.sampling.sampler cimport Request
-from tokenloom.kernels.workspace cimport Workspace
+from tokenloom.kernels.encoding.workspace cimport Workspace
 
 # SentencePiece's bounds on its search. They decide what it finds in a long text.
 cdef enum:

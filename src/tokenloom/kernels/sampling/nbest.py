@@ -21,8 +21,8 @@ from cython.cimports.tokenloom.kernels.base import (
     reserve,
     u32,
 )
-from cython.cimports.tokenloom.kernels.chance import uniform
-from cython.cimports.tokenloom.kernels.lattice import (
+from cython.cimports.tokenloom.kernels.encoding.workspace import Workspace
+from cython.cimports.tokenloom.kernels.models.lattice import (
     CELLS,
     EDGES,
     Edges,
@@ -30,7 +30,10 @@ from cython.cimports.tokenloom.kernels.lattice import (
     edge_start,
     edge_token,
 )
-from cython.cimports.tokenloom.kernels.model import ModelRunRef
+from cython.cimports.tokenloom.kernels.models.model import ModelRunRef
+from cython.cimports.tokenloom.kernels.models.spelling import emit, reserve_tokens
+from cython.cimports.tokenloom.kernels.models.unigram import rounded
+from cython.cimports.tokenloom.kernels.sampling.chance import uniform
 from cython.cimports.tokenloom.kernels.sampling.nbest import (
     KEPT_AGENDA,
     LARGEST_AGENDA,
@@ -50,9 +53,6 @@ from cython.cimports.tokenloom.kernels.sampling.nbest import (
 )
 from cython.cimports.tokenloom.kernels.sampling.paths import PathSampler
 from cython.cimports.tokenloom.kernels.sampling.sampler import RequestRef, Row, Sampler
-from cython.cimports.tokenloom.kernels.spelling import emit, reserve_tokens
-from cython.cimports.tokenloom.kernels.unigram import rounded
-from cython.cimports.tokenloom.kernels.workspace import Workspace
 
 
 @cython.final

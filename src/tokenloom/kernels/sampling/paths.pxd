@@ -1,6 +1,6 @@
 from tokenloom.kernels.base cimport Buffer, Status, Text, u32
 from tokenloom.kernels.sampling.sampler cimport Sampler
-from tokenloom.kernels.unigram cimport UnigramModel
+from tokenloom.kernels.models.unigram cimport UnigramModel
 
 # The summed weight of the paths to a position is `factor * exp(power)`, which cannot underflow.
 ctypedef struct Mass:

@@ -17,10 +17,9 @@ from cython.cimports.tokenloom.kernels.base import (
     u32,
     u64,
 )
-from cython.cimports.tokenloom.kernels.chance import uniform
 from cython.cimports.tokenloom.kernels.cpu import rarely
-from cython.cimports.tokenloom.kernels.encoder import Encoder
-from cython.cimports.tokenloom.kernels.lattice import (
+from cython.cimports.tokenloom.kernels.encoding.encoder import Encoder
+from cython.cimports.tokenloom.kernels.models.lattice import (
     CELLS,
     EDGES,
     Edges,
@@ -28,11 +27,12 @@ from cython.cimports.tokenloom.kernels.lattice import (
     edge_start,
     edge_token,
 )
-from cython.cimports.tokenloom.kernels.model import ModelRunRef
+from cython.cimports.tokenloom.kernels.models.model import ModelRunRef
+from cython.cimports.tokenloom.kernels.models.spelling import reserve_tokens
+from cython.cimports.tokenloom.kernels.models.unigram import UnigramModel, rounded
+from cython.cimports.tokenloom.kernels.sampling.chance import uniform
 from cython.cimports.tokenloom.kernels.sampling.paths import Mass, Masses
 from cython.cimports.tokenloom.kernels.sampling.sampler import RequestRef, Sampler
-from cython.cimports.tokenloom.kernels.spelling import reserve_tokens
-from cython.cimports.tokenloom.kernels.unigram import UnigramModel, rounded
 
 from tokenloom.definition import TokenKind
 

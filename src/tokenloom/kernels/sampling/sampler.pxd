@@ -1,8 +1,8 @@
 from tokenloom.kernels.base cimport Piece, Status, Text, u32, u64
-from tokenloom.kernels.encoder cimport Encoder
-from tokenloom.kernels.model cimport ModelRun
-from tokenloom.kernels.source cimport Source
-from tokenloom.kernels.workspace cimport Workspace
+from tokenloom.kernels.encoding.encoder cimport Encoder
+from tokenloom.kernels.models.model cimport ModelRun
+from tokenloom.kernels.encoding.source cimport Source
+from tokenloom.kernels.encoding.workspace cimport Workspace
 
 ctypedef struct Request:
     double amount  # BPE's dropout rate, or Unigram's alpha

@@ -23,14 +23,14 @@ from cython.cimports.tokenloom.kernels.base import (
     u32,
     u64,
 )
-from cython.cimports.tokenloom.kernels.encoder import LONGEST_WITH_GIL, Encoder, raise_for
+from cython.cimports.tokenloom.kernels.encoding.encoder import LONGEST_WITH_GIL, Encoder, raise_for
+from cython.cimports.tokenloom.kernels.encoding.id_lists import list_of_ids
+from cython.cimports.tokenloom.kernels.encoding.source import Source, SourceRef, read_utf8
+from cython.cimports.tokenloom.kernels.encoding.workspace import Workspace
 from cython.cimports.tokenloom.kernels.hashing import hash_text, mix
-from cython.cimports.tokenloom.kernels.id_lists import list_of_ids
-from cython.cimports.tokenloom.kernels.model import ModelRunRef
+from cython.cimports.tokenloom.kernels.models.model import ModelRunRef
+from cython.cimports.tokenloom.kernels.models.spelling import emit, reserve_tokens
 from cython.cimports.tokenloom.kernels.sampling.sampler import Request, RequestRef, Row, Rows
-from cython.cimports.tokenloom.kernels.source import Source, SourceRef, read_utf8
-from cython.cimports.tokenloom.kernels.spelling import emit, reserve_tokens
-from cython.cimports.tokenloom.kernels.workspace import Workspace
 
 
 @cython.cclass

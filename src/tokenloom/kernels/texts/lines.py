@@ -17,7 +17,7 @@ from cython.cimports.tokenloom.kernels.base import (
     u32,
     u64,
 )
-from cython.cimports.tokenloom.kernels.source import UNCHECKED_UTF8, Source, read_utf8
+from cython.cimports.tokenloom.kernels.encoding.source import UNCHECKED_UTF8, Source, read_utf8
 from cython.cimports.tokenloom.kernels.texts.json_row import (
     BAD_UTF8,
     NO_FAULT,

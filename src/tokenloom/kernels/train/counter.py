@@ -26,11 +26,12 @@ from cython.cimports.tokenloom.kernels.base import (
     u32,
     u64,
 )
-from cython.cimports.tokenloom.kernels.encoder import Encoder, raise_for
-from cython.cimports.tokenloom.kernels.pipeline import PipelineRunRef
-from cython.cimports.tokenloom.kernels.rows import Jobs, Rows
-from cython.cimports.tokenloom.kernels.scan import CutTableRef, find_cuts
-from cython.cimports.tokenloom.kernels.source import read_utf8
+from cython.cimports.tokenloom.kernels.encoding.encoder import Encoder, raise_for
+from cython.cimports.tokenloom.kernels.encoding.rows import Jobs, Rows
+from cython.cimports.tokenloom.kernels.encoding.scan import CutTableRef, find_cuts
+from cython.cimports.tokenloom.kernels.encoding.source import read_utf8
+from cython.cimports.tokenloom.kernels.encoding.workspace import Workspace
+from cython.cimports.tokenloom.kernels.splitting.pipeline import PipelineRunRef
 from cython.cimports.tokenloom.kernels.train.chunks import ChunkCounts
 from cython.cimports.tokenloom.kernels.train.common import breathe
 from cython.cimports.tokenloom.kernels.train.words import (
@@ -42,7 +43,6 @@ from cython.cimports.tokenloom.kernels.train.words import (
     next_word,
     word_text,
 )
-from cython.cimports.tokenloom.kernels.workspace import Workspace
 
 # A thread hands its chunks on once they take this much room, whatever the corpus is like.
 CHUNK_BYTES = cython.declare(size_t, 8 << 20)

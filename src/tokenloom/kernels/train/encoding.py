@@ -3,8 +3,9 @@
 import cython
 from cython import address
 from cython.cimports.tokenloom.kernels.base import Status, u64
-from cython.cimports.tokenloom.kernels.encoder import Encoder, raise_for
-from cython.cimports.tokenloom.kernels.model import Model
+from cython.cimports.tokenloom.kernels.encoding.encoder import Encoder, raise_for
+from cython.cimports.tokenloom.kernels.encoding.workspace import Workspace
+from cython.cimports.tokenloom.kernels.models.model import Model
 from cython.cimports.tokenloom.kernels.train.words import (
     Sighting,
     WordCounts,
@@ -13,7 +14,6 @@ from cython.cimports.tokenloom.kernels.train.words import (
     step,
     word_text,
 )
-from cython.cimports.tokenloom.kernels.workspace import Workspace
 
 
 def encode_words(words: WordCounts, encoder: Encoder, out: WordCounts | None = None) -> int:

@@ -9,7 +9,7 @@ from tokenloom.compat.sentencepiece.conventions import StatusError
 from tokenloom.definition import SentencePieceNormalizer
 from tokenloom.engine.normalizers import build_rewriters
 from tokenloom.errors import ArgumentTypeError, TextError
-from tokenloom.kernels.step import normalize, normalize_with_origins
+from tokenloom.kernels.normalizers.step import normalize, normalize_with_origins
 
 # The package that holds each rule's character map.
 _HOMES = {"nmt_nfkc": "tokenloom.formats"} | dict.fromkeys(

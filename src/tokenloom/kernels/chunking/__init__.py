@@ -1,0 +1,1 @@
+"""Finding where a budget of tokens ends."""

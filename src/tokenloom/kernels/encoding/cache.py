@@ -1,0 +1,405 @@
+"""The cache. Each step is a pass over a window, so that memory is fetched ahead of its use and
+no branch depends on whether one text hits."""
+
+import cython
+from cython import address, cast, size_t
+from cython.cimports.libc.stdlib import free
+from cython.cimports.libc.string import memset
+from cython.cimports.tokenloom.kernels.base import (
+    NO_MEMORY,
+    OK,
+    TOO_LONG,
+    BufferRef,
+    Status,
+    Text,
+    U8s,
+    U32s,
+    append,
+    release,
+    reserve,
+    u32,
+    u64,
+)
+from cython.cimports.tokenloom.kernels.cpu import load64, prefetch, rarely
+from cython.cimports.tokenloom.kernels.encoding.cache import (
+    AHEAD,
+    ARENA_BYTES,
+    FIRST_BUCKET_BITS,
+    IN_ARENA,
+    IN_OVERFLOW,
+    LAST_BUCKET_BITS,
+    LONG_TAG,
+    LONGEST_INLINE_KEY,
+    LONGEST_KEY,
+    RECENT,
+    Buckets,
+    CacheRef,
+    Cell,
+    Cells,
+    WindowRef,
+    size_of,
+    text_of,
+)
+from cython.cimports.tokenloom.kernels.hashing import hash_text, low_bytes, same_text
+from cython.cimports.tokenloom.kernels.tables import allocate_table
+from cython.cimports.tokenloom.kernels.vectors import (
+    VECTOR_BYTES,
+    differ_16,
+    load,
+    mask_16,
+    mask_inverse_16,
+    store,
+)
+
+# By size: the bytes that a text has in its key. A long text has none, and so matches no entry.
+_TEXT_BITS = cython.declare(Cell[17])
+for _size in range(16):
+    _TEXT_BITS[_size] = Cell((1 << 8 * min(_size, 8)) - 1, ((1 << 8 * _size) - 1) >> 64)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _hash(key: Cells) -> u32:
+    """In 32-bit steps, so that a loop over keys vectorises. The edges are left out."""
+    words: U32s = cast(U32s, key)
+    state: u32 = words[0] * cast(u32, 0x9E3779B1)
+    state = ((state << 15 | state >> 17) ^ words[1]) * cast(u32, 0x85EBCA77)
+    state = ((state << 15 | state >> 17) ^ words[2]) * cast(u32, 0xC2B2AE3D)
+    return ((state << 15 | state >> 17) ^ words[3] & cast(u32, 0xF8FFFFFF)) * cast(u32, 0x27D4EB2F)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _place(cache: CacheRef, key: Cells) -> u32:
+    return _hash(key) >> (32 - cache.bits) << 6
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _bucket(cache: CacheRef, place: u32) -> Buckets:
+    return cast(Buckets, cast(Text, cache.buckets) + place)
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def look_up(cache: CacheRef, window: WindowRef, outermost: cython.bint) -> Status:
+    if rarely(outermost and cache.inserts >= cache.grows_at) and not _grow(cache):
+        return NO_MEMORY
+    if rarely(outermost and cache.arena.size > ARENA_BYTES):
+        memset(cache.buckets, 0, cast(size_t, 64) << cache.bits)
+        cache.arena.size = 0
+    window.overflow.size = window.miss_count = window.repeat_count = 0
+    _make_keys(cache, window)
+    pending: size_t = _probe_first_entries(cache, window)
+    if pending:
+        _make_long_keys(cache, window, pending)
+        pending = _probe_both_entries(cache, window, pending)
+        k: size_t
+        for k in range(pending):
+            _add_miss(window, window.pending[k])
+    return OK
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _measure(window: WindowRef, i: u32, starts: U32s, count: u32) -> cython.void:
+    """Texts are taken four at a time, so some past the last are made up, as long ones."""
+    inside: u32 = -cast(u32, i < count)
+    window.places[i] = starts[0] & inside
+    window.masks[i] = min(starts[1] - starts[0] | ~inside, 16) * cython.sizeof(Cell)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _make_keys(cache: CacheRef, window: WindowRef) -> cython.void:
+    text: Text = window.text
+    starts: U32s = cast(U32s, window.starts)
+    count: u32 = window.count
+    stride: size_t = window.stride
+    i: size_t
+    j: size_t
+    # Whole vectors where they can be had: what lies past the last text does no harm.
+    if stride == 1:
+        for i in range((count + 15) & ~15):
+            _measure(window, i, starts + i, count)
+    else:
+        for i in range(count + 3):
+            _measure(window, i, starts + stride * min(i, count - 1), count)
+    tag: Cell = Cell(0, cast(u64, window.tag) << 56)
+    for i in range(0, count, 4):
+        for j in range(4):
+            mask: Text = cast(Text, _TEXT_BITS) + window.masks[i + j]
+            mask_inverse_16(window.keys + i + j, text + window.places[i + j], mask, address(tag))
+    shift: u32 = 32 - cache.bits
+    for i in range((count + 15) & ~15):
+        window.places[i] = _hash(window.keys + i) >> shift << 6
+    step: size_t = 1 if window.all_have_edges else max(count - 1, 1)
+    i = 0
+    while i < count:
+        if window.edges[i] or window.all_have_edges:
+            cast(U8s, window.keys + i)[15] |= window.edges[i]
+        i += step
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _probe_first_entries(cache: CacheRef, window: WindowRef) -> size_t:
+    """Copy out the values, list the texts that need a second look, and return their number."""
+    buckets: Text = cast(Text, cache.buckets)
+    count: size_t = window.count
+    pending: size_t = 0
+    i: size_t
+    j: size_t
+    for i in range(AHEAD if count > AHEAD // 2 else 0):
+        prefetch(buckets + window.places[i])
+    for i in range(0, count, 4):
+        for j in range(4):
+            prefetch(buckets + window.places[i + j + AHEAD])
+            bucket: Buckets = cast(Buckets, buckets + window.places[i + j])
+            differs: u32 = differ_16(bucket.keys, window.keys + i + j)
+            window.values[i + j] = bucket.values[0]
+            window.pending[pending] = i + j
+            pending += differs
+    return pending - (-count & 3)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _make_long_keys(cache: CacheRef, window: WindowRef, pending: size_t) -> cython.void:
+    long_count: size_t = 0
+    k: size_t
+    for k in range(pending):
+        window.longs[long_count] = window.pending[k]
+        long_count += window.keys[window.pending[k]].low == 0
+    for k in range(long_count):
+        i: size_t = window.longs[k]
+        size: u64 = size_of(window, i)
+        # A text too long to keep needs no true hash, as no entry has its size.
+        digest: u64 = hash_text(text_of(window, i), min(size, LONGEST_KEY))
+        key: Cell = Cell(digest | 1, window.keys[i].high | size | cast(u64, LONG_TAG) << 56)
+        window.keys[i] = key
+        window.places[i] = _place(cache, address(key))
+        prefetch(_bucket(cache, window.places[i]))
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _probe_both_entries(cache: CacheRef, window: WindowRef, pending: size_t) -> size_t:
+    """Leave only the texts that are absent pending. A hit moves to the front of its bucket."""
+    absent: size_t = 0
+    long_hits: size_t = 0
+    k: size_t
+    i: size_t
+    for k in range(pending):
+        i = window.pending[k]
+        bucket: Buckets = _bucket(cache, window.places[i])
+        way: size_t = not differ_16(bucket.keys + 1, window.keys + i)
+        missed: size_t = differ_16(bucket.keys, window.keys + i) & (way ^ 1)
+        key: Cell = bucket.keys[way]
+        value: Cell = bucket.values[way]
+        bucket.keys[way], bucket.values[way] = bucket.keys[0], bucket.values[0]
+        bucket.keys[0], bucket.values[0] = key, value
+        window.values[i] = value
+        window.pending[absent] = i
+        window.longs[long_hits] = i
+        absent += missed
+        long_hits += (missed ^ 1) & window.keys[i].high >> 63
+    for k in range(long_hits):
+        prefetch(cache.arena.data + cast(u32, window.values[window.longs[k]].low) - 16)
+    for k in range(long_hits):
+        i = window.longs[k]
+        size: size_t = size_of(window, i)
+        kept: Text = cache.arena.data + cast(u32, window.values[i].low) - size
+        if rarely(not same_text(text_of(window, i), kept, size)):
+            window.pending[absent] = i
+            absent += 1
+    return absent
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _add_miss(window: WindowRef, i: size_t) -> cython.void:
+    """A new word tends to come again at once, and is then encoded only once."""
+    slot: size_t = (window.places[i] >> 6) % RECENT
+    known: size_t = window.recent[slot]
+    twin: size_t = window.misses[known]
+    repeated: size_t = (known < window.miss_count) & (
+        not differ_16(window.keys + i, window.keys + twin)
+    )
+    if repeated & window.keys[i].high >> 63:
+        repeated = same_text(text_of(window, i), text_of(window, twin), size_of(window, i))
+    window.repeats[window.repeat_count] = i << 16 | twin
+    window.repeat_count += repeated
+    window.misses[window.miss_count] = i
+    window.recent[slot] = known if repeated else window.miss_count
+    window.miss_count += repeated ^ 1
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def remember(cache: CacheRef, window: WindowRef, ids: Text, width: size_t) -> Status:
+    # The last byte of a four-byte id is 0, so the size can stand in for it.
+    longest_inline: size_t = 16 if width == 4 else 14
+    k: size_t
+    for k in range(window.miss_count):
+        i: size_t = window.misses[k]
+        result: Text = ids + window.results[k].start
+        size: u64 = window.results[k].end - window.results[k].start
+        value: Cells = window.values + i
+        if size <= longest_inline and size_of(window, i) <= LONGEST_INLINE_KEY:
+            value[0] = Cell(load64(result), low_bytes(load64(result + 8), 7) | size << 56)
+        else:
+            status: Status = _spill(cache, window, i, result, size)
+            if status:
+                return status
+            if value.high >> 56 == IN_OVERFLOW:
+                continue
+        _insert(cache, window.places[i], window.keys[i], value[0])
+    for k in range(window.repeat_count):
+        window.values[window.repeats[k] >> 16] = window.values[window.repeats[k] & 0xFFFF]
+    return OK
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _spill(cache: CacheRef, window: WindowRef, i: size_t, ids: Text, size: u64) -> Status:
+    key_size: size_t = size_of(window, i)
+    if key_size > LONGEST_KEY or size > 8 * LONGEST_KEY or cache.arena.size > ARENA_BYTES:
+        if (window.overflow.size + size) >> 32:
+            return TOO_LONG
+        window.values[i] = Cell(window.overflow.size | size << 32, cast(u64, IN_OVERFLOW) << 56)
+        return OK if append(address(window.overflow), ids, size) else NO_MEMORY
+    if not reserve(address(cache.arena), key_size + size):
+        return NO_MEMORY
+    if key_size > LONGEST_INLINE_KEY:
+        _copy(cache.arena.data + cache.arena.size, text_of(window, i), key_size)
+        cache.arena.size += key_size
+    window.values[i] = Cell(cache.arena.size | size << 32, cast(u64, IN_ARENA) << 56)
+    _copy(cache.arena.data + cache.arena.size, ids, size)
+    cache.arena.size += size
+    return OK
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _copy(out: U8s, data: Text, size: size_t) -> cython.void:
+    """Whole vectors, running into the padding of both."""
+    store(out, load(data))
+    at: size_t = VECTOR_BYTES
+    while at < size:
+        store(out + at, load(data + at))
+        at += VECTOR_BYTES
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _insert(cache: CacheRef, place: u32, key: Cell, value: Cell) -> cython.void:
+    """Most new words never come again, so they must hit once before they displace a first entry."""
+    bucket: Buckets = _bucket(cache, place)
+    way: size_t = bucket.keys[0].low != 0
+    bucket.keys[way], bucket.values[way] = key, value
+    cache.inserts += 1
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def emit(cache: CacheRef, window: WindowRef, out: BufferRef, ends: U32s) -> Status:
+    if not ends:
+        return _emit(cache, window, out, cython.NULL)
+    return _emit(cache, window, out, ends)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _emit(cache: CacheRef, window: WindowRef, out: BufferRef, ends: U32s) -> Status:
+    count: size_t = window.count
+    if not reserve(out, 16 * count):
+        return NO_MEMORY
+    ids_only: Cell = _TEXT_BITS[15]
+    data: U8s = out.data
+    size: size_t = out.size
+    i: size_t
+    for i in range(count):
+        value: Cells = window.values + i
+        mark: size_t = cast(Text, value)[15]
+        if rarely(mark >= IN_ARENA):
+            out.size = size
+            if not reserve(out, (value.low >> 32) + 16 * count):
+                return NO_MEMORY
+            data = out.data
+            home: Text = cache.arena.data if mark == IN_ARENA else window.overflow.data
+            _copy(data + size, home + cast(u32, value.low), value.low >> 32)
+            size += value.low >> 32
+        else:
+            mask_16(data + size, value, address(ids_only))
+            size += mark
+        if ends:
+            ends[i] = size
+    out.size = size
+    return TOO_LONG if ends and size >> 32 else OK
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _grow(cache: CacheRef) -> cython.bint:
+    old: Buckets = cache.buckets
+    old_count: size_t = cast(size_t, 1) << cache.bits if old else 0
+    bits: u32 = min(cache.bits + 2, LAST_BUCKET_BITS) if old else FIRST_BUCKET_BITS
+    block: cython.p_void = cython.NULL
+    buckets: Buckets = cast(Buckets, allocate_table(cast(size_t, 64) << bits, address(block)))
+    if not buckets:
+        return False
+    cache.buckets, cache.bits, cache.inserts = buckets, bits, 0
+    # Fresh memory costs more than a few misses, so the first table is kept for longer.
+    cache.grows_at = (
+        ~cast(size_t, 0) if bits == LAST_BUCKET_BITS else cast(size_t, 2 if old else 4) << bits
+    )
+    i: size_t
+    for i in range(2 * old_count):
+        key: Cells = old[i // 2].keys + i % 2
+        if key.low:
+            _insert(cache, _place(cache, key), key[0], old[i // 2].values[i % 2])
+    free(cache.block)
+    cache.block = block
+    # A cache this busy gets all of its arena at once, which takes memory only as it is used.
+    if bits > FIRST_BUCKET_BITS:
+        reserve(address(cache.arena), ARENA_BYTES - min(cache.arena.size, ARENA_BYTES) + 4096)
+    return True
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def release_cache(cache: CacheRef) -> cython.void:
+    free(cache.block)
+    release(address(cache.arena))

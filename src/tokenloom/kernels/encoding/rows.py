@@ -1,0 +1,242 @@
+"""The texts of a batch as jobs that threads can take, and the flat array that their ids go to."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import cython
+from cython import address, cast, size_t
+from cython.cimports.cpython.buffer import PyBuffer_FillInfo
+from cython.cimports.cpython.memoryview import PyMemoryView_GET_BUFFER
+from cython.cimports.libc.stdlib import realloc
+from cython.cimports.tokenloom.kernels.base import (
+    OK,
+    PADDING,
+    SEGMENT_END,
+    SEGMENT_START,
+    TEXT_START,
+    Status,
+    Text,
+    U8s,
+    U64s,
+    append,
+    release,
+    reserve,
+    u32,
+)
+from cython.cimports.tokenloom.kernels.cpu import prefetch
+from cython.cimports.tokenloom.kernels.encoding.encoder import (
+    NO_LIMIT,
+    WITH_TEMPLATE,
+    Encoder,
+    raise_for,
+)
+from cython.cimports.tokenloom.kernels.encoding.id_lists import list_of_ids
+from cython.cimports.tokenloom.kernels.encoding.rows import (
+    SHARE,
+    Job,
+    Jobs,
+    Offsets,
+    View,
+    close_row,
+)
+from cython.cimports.tokenloom.kernels.encoding.scan import next_cut
+from cython.cimports.tokenloom.kernels.encoding.short_rows import FEWEST_SHARED, ShortRows
+from cython.cimports.tokenloom.kernels.encoding.source import UNCHECKED_UTF8, Source
+from cython.cimports.tokenloom.kernels.encoding.workspace import Workspace
+
+from tokenloom.errors import ArgumentError, ArgumentTypeError, TextError
+
+
+@cython.final
+@cython.cclass
+class Ids:
+    """A growing array of ids. Once it is read as a buffer it must not change."""
+
+    def __init__(self, width: size_t, expected: size_t = 0) -> None:
+        self.width = width
+        # Room that stays untouched takes no memory, and growing later would split huge pages.
+        reserve(address(self.buffer), expected * width)
+        if not reserve(address(self.buffer), 0):
+            raise MemoryError
+
+    def __dealloc__(self) -> None:
+        release(address(self.buffer))
+
+    def __getbuffer__(self, view: View, flags: cython.int) -> None:
+        PyBuffer_FillInfo(view, self, self.buffer.data, self.buffer.size, False, flags)
+
+    def drain(self, other: Ids) -> None:
+        """Move the other's ids to the end of these."""
+        with cython.nogil:
+            moved: cython.bint = append(address(self.buffer), other.buffer.data, other.buffer.size)
+        other.buffer.size = 0
+        if not moved:
+            raise MemoryError
+
+    def trim(self) -> None:
+        data: U8s = cast(U8s, realloc(self.buffer.data, self.buffer.size + PADDING))
+        if data:
+            self.buffer.data, self.buffer.capacity = data, self.buffer.size
+
+
+@cython.final
+@cython.cclass
+class Rows:
+    """With `divides`, a long text becomes several jobs. Each row keeps at most `limit` ids."""
+
+    def __init__(
+        self, encoder: Encoder, with_template: bool, limit: int | None, divides: bool
+    ) -> None:
+        self.encoder, self.held = encoder, []
+        self.flags = WITH_TEMPLATE * with_template
+        self.limit = NO_LIMIT if limit is None else limit
+        self.divides = divides and limit is None and not encoder.program.carries_score
+
+    def __dealloc__(self) -> None:
+        release(address(self.jobs))
+
+    def add_texts(self, texts: Iterable[object]) -> None:
+        source = cython.declare(Source)
+        for text in texts:
+            try:
+                self.held.append(self.encoder.view(text, address(source)))
+            except (ArgumentTypeError, TextError) as error:
+                raise type(error)(f"text {self.count}: {error}") from None
+            self.add(source)
+
+    def add_packed(self, data: memoryview, starts: memoryview, ends: memoryview) -> None:
+        """The views are of bytes. `starts` and `ends` hold int64 offsets into `data`."""
+        self.held.append(data)
+        text: Text = cast(Text, PyMemoryView_GET_BUFFER(data).buf)
+        size: size_t = len(data)
+        first: Offsets = cast(Offsets, PyMemoryView_GET_BUFFER(starts).buf)
+        last: Offsets = cast(Offsets, PyMemoryView_GET_BUFFER(ends).buf)
+        i: size_t
+        for i in range(min(len(starts), len(ends)) // 8):
+            if not cast(size_t, first[i]) <= cast(size_t, last[i]) <= size:
+                raise ArgumentError(f"text {self.count} does not lie inside the data")
+            if self.encoder.cleanup is None:
+                self.add(Source(text + first[i], last[i] - first[i], UNCHECKED_UTF8))
+            else:
+                self.add_texts([text[first[i] : last[i]]])
+
+    @cython.cfunc
+    @cython.inline
+    @cython.exceptval(-1, check=False)
+    def add(self, source: Source) -> cython.int:
+        self.count += 1
+        self.size += source.length * (2 if 1 < source.form < 8 else 1)
+        flags: u32 = self.flags | SEGMENT_START | TEXT_START
+        start: size_t = 0
+        while not flags & SEGMENT_END:
+            end: size_t = source.length
+            if self.divides and end - start > SHARE:
+                end = next_cut(
+                    address(self.encoder.part_cuts.table), address(source), start + SHARE
+                )
+            flags |= SEGMENT_END if end == source.length else 0
+            if not reserve(address(self.jobs), cython.sizeof(Job)):
+                raise MemoryError
+            job: Jobs = cast(Jobs, self.jobs.data + self.jobs.size)
+            job.source.data = source.data + start * (source.form & 7)
+            job.source.length, job.source.form = end - start, source.form
+            job.id_count, job.flags = 0, flags
+            self.jobs.size += cython.sizeof(Job)
+            flags, start = flags & ~(SEGMENT_START | TEXT_START), end
+        return 0
+
+    def expected_ids(self) -> int:
+        """Room that the ids are unlikely to outgrow."""
+        return self.size
+
+    def shares(self) -> list[tuple[int, int]]:
+        """Ranges of jobs, each worth handing to a thread."""
+        jobs: Jobs = cast(Jobs, self.jobs.data)
+        count: size_t = self.jobs.size // cython.sizeof(Job)
+        shares = []
+        first: size_t = 0
+        size: size_t = 0
+        i: size_t
+        for i in range(count):
+            size += jobs[i].source.length + 16
+            if size >= SHARE or i + 1 == count:
+                shares.append((first, i + 1))
+                first, size = i + 1, 0
+        return shares
+
+    def encode(self, share: tuple[int, int], out: Ids) -> None:
+        """Append the ids of a share of the jobs."""
+        jobs: Jobs = cast(Jobs, self.jobs.data)
+        at: size_t = share[0]
+        last: size_t = min(share[1], self.jobs.size // cython.sizeof(Job))
+        status: Status = OK
+        short: ShortRows = (
+            ShortRows(self.encoder, self.limit) if last >= at + FEWEST_SHARED else None
+        )
+        work: Workspace = self.encoder.program.acquire()
+        try:
+            with cython.nogil:
+                while not status and at < last:
+                    if short is not None:
+                        done: size_t = short.encode(
+                            jobs + at, last - at, work, address(out.buffer), address(status)
+                        )
+                        at += done
+                        if done:
+                            continue
+                    before: size_t = out.buffer.size
+                    prefetch(jobs[min(at + 1, last - 1)].source.data)
+                    status = self.encoder.encode(
+                        address(jobs[at].source),
+                        jobs[at].flags,
+                        self.limit,
+                        work,
+                        address(out.buffer),
+                    )
+                    close_row(jobs + at, before, self.limit, out.width, address(out.buffer))
+                    at += 1
+            if status:
+                self.fail(at - 1, status, work)
+        finally:
+            self.encoder.program.release(work)
+
+    @cython.cfunc
+    @cython.exceptval(-1, check=False)
+    def fail(self, job: size_t, status: cython.int, work: object) -> cython.int:
+        jobs: Jobs = cast(Jobs, self.jobs.data)
+        row: size_t = 0
+        source = cython.declare(Source)
+        i: size_t
+        for i in range(job + 1):
+            if jobs[i].flags & TEXT_START:
+                row, source = row + 1, jobs[i].source
+            else:
+                source.length += jobs[i].source.length
+        return raise_for(cast(Status, status), work, address(source), f"text {row - 1}: ")
+
+    def starts(self) -> bytearray:
+        """int64: where each row starts, and last where they end. For when all jobs are done."""
+        jobs: Jobs = cast(Jobs, self.jobs.data)
+        room: bytearray = bytearray(8 * self.count + 8)
+        start: U64s = cast(U64s, cast(U8s, room))
+        total: size_t = 0
+        i: size_t
+        for i in range(self.jobs.size // cython.sizeof(Job)):
+            total += jobs[i].id_count
+            start += jobs[i].flags & TEXT_START != 0
+            start[0] = total
+        return room
+
+
+def to_lists(ids: memoryview, starts: memoryview, width: size_t) -> list[list[int]]:
+    """The rows of a batch, given views of its bytes."""
+    data: Text = cast(Text, PyMemoryView_GET_BUFFER(ids).buf)
+    start: Offsets = cast(Offsets, PyMemoryView_GET_BUFFER(starts).buf)
+    rows = []
+    i: size_t
+    for i in range(len(starts) // 8 - 1):
+        if not 0 <= start[i] <= start[i + 1] <= len(ids) // width:
+            raise ArgumentError(f"row {i} does not lie inside the batch's ids")
+        rows.append(list_of_ids(data + width * start[i], start[i + 1] - start[i], width))
+    return rows

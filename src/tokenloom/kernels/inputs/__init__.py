@@ -1,0 +1,1 @@
+"""Offsets, word ids and padded arrays."""

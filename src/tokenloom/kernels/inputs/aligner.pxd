@@ -1,0 +1,24 @@
+# Finds where in a text each of its tokens came from.
+
+from tokenloom.kernels.base cimport Buffer, Status, u32
+from tokenloom.kernels.encoding.encoder cimport Encoder
+from tokenloom.kernels.encoding.source cimport Source
+from tokenloom.kernels.inputs.walker cimport Walk, Walker
+from tokenloom.kernels.encoding.workspace cimport Workspace
+
+
+cdef class Aligned:
+    cdef Buffer tokens, spellings
+
+
+cdef class Aligner:
+    cdef Walker walker
+    cdef object map_back
+    cdef bint may_lag
+
+    # Append the tokens of one text. With a limit, it may leave out any past the first so many or,
+    # if `from_end`, before the last so many.
+    cdef int align(self, Encoder encoder, object text, bint in_bytes, size_t limit, bint from_end, Aligned out) except -1
+    cdef Status align_source(self, Encoder encoder, const Source* source, bint in_bytes, size_t limit, bint from_end, Workspace work, Aligned out) noexcept nogil
+    cdef Status align_parts(self, Encoder encoder, const Source* source, size_t start, bint in_bytes, size_t limit, Workspace work, Aligned out) noexcept nogil
+    cdef Status align_part(self, Encoder encoder, const Source* part, u32 edges, Workspace work, Walk* walk) noexcept nogil

@@ -1,0 +1,63 @@
+# Tokens that know where they came from.
+
+cimport cython
+
+from tokenloom.kernels.base cimport Buffer, Piece, Span, Status, Text, u32
+from tokenloom.kernels.charsets cimport CharSet
+from tokenloom.kernels.encoding.encoder cimport Encoder
+from tokenloom.kernels.tokens cimport TokenTable
+from tokenloom.kernels.encoding.workspace cimport Workspace
+
+cdef enum:
+    NO_WORD = 0x7FFFFFFF
+
+ctypedef struct Token:
+    u32 id
+    Span span       # before trimming
+    u32 word
+    u32 slot        # its item of the template
+    u32 spelling    # if its piece is the text that it matched: 1 + where that is in `spellings`
+    u32 leading     # how many spaces its piece starts with, if offsets are trimmed
+    u32 trailing
+ctypedef Token* TokenRef
+
+# The walk over one part of a text.
+ctypedef struct Walk:
+    Buffer* tokens
+    Buffer* spellings  # each is its size, as a u32, and then its text
+    Text ids           # those that the encoder gave for the part
+    size_t id_count
+    size_t next_id
+    size_t width
+    u32 base           # where the segment starts in the part
+    u32 words          # how many have begun
+    u32 opening        # where in the piece the last one began
+    bint in_piece      # the last thing was a piece of text, and not an added token
+ctypedef Walk* WalkRef
+
+
+@cython.final
+cdef class Walker:
+    cdef const TokenTable* table
+    cdef object owner
+    cdef CharSet spaces
+    cdef bytearray known_storage
+    cdef Text known  # NULL unless unknown tokens are runs
+    cdef u32 unknown, prefix_size, suffix_size
+    cdef bint byte_level, plain_bytes, spells_unknown, one_piece, marks_words, trims
+
+    cdef Status add_segment(self, Encoder encoder, Piece segment, u32 edges, double score, Workspace work, Walk* walk) noexcept nogil
+    cdef bint follow(self, Text text, Span* origins, Piece piece, Walk* walk) noexcept nogil
+    cdef u32 unknown_run(self, Text text, u32 room, Walk* walk, size_t next_id) noexcept nogil
+    cdef Status ask_model(self, Encoder encoder, Piece piece, Workspace work, Walk* walk) noexcept nogil
+    cdef Status add_spelled(self, u32 token, Span span, Text text, u32 size, Walk* walk) noexcept nogil
+    cdef void count_spaces(self, Token* token, Text text, size_t size, bint raw) noexcept nogil
+
+
+cdef inline Span trimmed(const Token* token, bint is_first, bint keeps_prefix_space) noexcept nogil:
+    cdef Span span = token.span
+    if token.leading > (keeps_prefix_space and (is_first or span.start == 0)):
+        span.start = min(span.start + token.leading, span.end)
+    if token.trailing and span.end >= token.trailing:
+        span.end = max(span.end - token.trailing, span.start)
+    return span

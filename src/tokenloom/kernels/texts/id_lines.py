@@ -1,0 +1,234 @@
+"""Finds lines, and reads and writes lines of decimal ids, with no Python object for each."""
+
+from typing import NamedTuple
+
+import cython
+from cython import Py_ssize_t, address, cast, size_t
+from cython.cimports.cpython.memoryview import PyMemoryView_GET_BUFFER
+from cython.cimports.libc.string import memcpy, memset
+from cython.cimports.tokenloom.kernels.base import (
+    PADDING,
+    Buffer,
+    BufferRef,
+    Text,
+    U8s,
+    U16s,
+    U32s,
+    append,
+    release,
+    u8,
+    u32,
+    u64,
+)
+from cython.cimports.tokenloom.kernels.cpu import popcount, store64
+from cython.cimports.tokenloom.kernels.texts.id_lines import (
+    TILE,
+    Offsets,
+    Tile8,
+    Tile32,
+    Tile64,
+    copy_padded,
+)
+from cython.cimports.tokenloom.kernels.vectors import VECTOR_BYTES, high_bits, load, write_16_places
+
+from tokenloom.errors import ArgumentError
+
+
+class IdRows(NamedTuple):
+    """Rows of uint32 ids, end to end, and where each starts."""
+
+    ids: memoryview
+    starts: memoryview
+
+
+def find_lines(data: bytes) -> tuple[memoryview, memoryview]:
+    """int64: where each line starts, and where it ends before its LF or CRLF."""
+    text: Text = data
+    size: size_t = len(data)
+    feeds = cython.declare(Tile32)
+    starts: Buffer = Buffer(cython.NULL, 0, 0)
+    ends: Buffer = Buffer(cython.NULL, 0, 0)
+    start: u64 = 0
+    tile: size_t = 0
+    i: size_t
+    try:
+        while tile < size:
+            for i in range(_find_feeds(text + tile, min(size - tile, TILE), feeds)):
+                feed: u64 = tile + feeds[i]
+                _push(address(starts), start, 8)
+                _push(address(ends), feed - (text[feed - (feed > 0)] == ord("\r")), 8)
+                start = feed + 1
+            tile += TILE
+        if start < size:
+            _push(address(starts), start, 8)
+            _push(address(ends), size, 8)
+        return _view(starts).cast("q"), _view(ends).cast("q")
+    finally:
+        release(address(starts))
+        release(address(ends))
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _find_feeds(text: Text, size: size_t, out: U32s) -> size_t:
+    """Write the places of the line feeds in at most a tile of text, and count them."""
+    marks = cython.declare(Tile8)
+    i: size_t
+    for i in range(size):
+        marks[i] = 0xFF * (text[i] == ord("\n"))
+    memset(marks + size, 0, VECTOR_BYTES)
+    count: size_t = 0
+    for i in range((size + VECTOR_BYTES - 1) // VECTOR_BYTES):
+        at: size_t = i * VECTOR_BYTES
+        found: u64 = high_bits(load(marks + at))
+        place: U32s = out + count
+        count += popcount(found)
+        write_16_places(place, at, address(found))
+        while found:
+            place += 16
+            write_16_places(place, at, address(found))
+    return count
+
+
+def parse_id_lines(data: bytes) -> IdRows | None:
+    """None unless each line is a plain list: numbers of up to nine digits, spaces and commas."""
+    ids: Buffer = Buffer(cython.NULL, 0, 0)
+    starts: Buffer = Buffer(cython.NULL, 0, 0)
+    count: u64 = 0
+    token: u32 = 0
+    digits: u32 = 0
+    brackets: u32 = 0
+    ended: bytes = data.replace(b"\r\n", b"\n").removesuffix(b"\n") + b"\n"
+    byte: u8
+    try:
+        _push(address(starts), count, 8)
+        for byte in ended:
+            if ord("0") <= byte <= ord("9") and digits < 9:
+                token, digits = 10 * token + byte - ord("0"), digits + 1
+                continue
+            brackets += byte == ord("[")
+            if byte not in b" \t\n,[]" or brackets > 1:
+                return None
+            if digits:
+                _push(address(ids), token, 4)
+                count, token, digits = count + 1, 0, 0
+            if byte == ord("\n"):
+                brackets = 0
+                _push(address(starts), count, 8)
+        return IdRows(_view(ids).cast("I"), _view(starts).cast("q"))
+    finally:
+        release(address(ids))
+        release(address(starts))
+
+
+@cython.final
+@cython.cclass
+class IdLines:
+    """Writes each row as `opening`, its ids with one `separator` byte between, and `closing`.
+
+    The first and the last have at most eight bytes.
+    """
+
+    def __init__(self, opening: bytes, separator: bytes, closing: bytes) -> None:
+        self.opening, self.opening_size = int.from_bytes(opening, "little"), len(opening)
+        self.closing, self.closing_size = int.from_bytes(closing, "little"), len(closing)
+        self.separator = ord(separator)
+        self.room = bytearray()
+
+    def format(self, ids: memoryview, starts: memoryview) -> memoryview:
+        """The lines of `Batch.buffers()`. The next call overwrites them."""
+        count: Py_ssize_t = len(ids)
+        needed: Py_ssize_t = 8 * count + 16 * len(starts) + PADDING
+        if needed > len(self.room):
+            self.room = bytearray(needed + needed // 8)
+        bounds: Offsets = cast(Offsets, PyMemoryView_GET_BUFFER(starts).buf)
+        at: U8s = self.room
+        # The ids from `first` to `last` are spelled. Doing that for many rows at once spares a
+        # mispredicted branch at the end of each.
+        first: Py_ssize_t = 0
+        last: Py_ssize_t = 0
+        row: Py_ssize_t
+        for row in range(len(starts) - 1):
+            start: Py_ssize_t = bounds[row]
+            end: Py_ssize_t = bounds[row + 1]
+            if not first <= start <= end <= count:
+                raise ArgumentError(f"row {row} of the batch lies outside its ids")
+            store64(at, self.opening)
+            at += self.opening_size
+            while end > last:
+                if start < last:
+                    at = self.copy(at, start - first, last - first)
+                first = start = max(start, last)
+                last = min(first + TILE, count)
+                self.spell(ids, first, last - first)
+            at = self.copy(at, start - first, end - first) - (bounds[row] < end)
+            store64(at, self.closing)
+            at += self.closing_size
+        return memoryview(self.room)[: at - cast(U8s, self.room)]
+
+    @cython.cfunc
+    @cython.inline
+    @cython.exceptval(check=False)
+    def copy(self, at: U8s, start: size_t, end: size_t) -> U8s:
+        size: size_t = self.places[end] - self.places[start]
+        copy_padded(at, self.numbers + self.places[start], size)
+        return at + size
+
+    @cython.cfunc
+    @cython.exceptval(check=False)
+    def spell(self, ids: memoryview, first: size_t, count: size_t) -> cython.void:
+        """Write each id, as up to seven digits, and the separator."""
+        given: cython.p_void = PyMemoryView_GET_BUFFER(ids).buf
+        tokens = cython.declare(Tile32)
+        characters: u64 = cast(u64, 0x30303030303030) | self.separator << 56
+        words = cython.declare(Tile64)
+        sizes = cython.declare(Tile32)
+        i: size_t
+        if PyMemoryView_GET_BUFFER(ids).itemsize == 2:
+            for i in range(count):
+                tokens[i] = cast(U16s, given)[first + i]
+        else:
+            memcpy(tokens, cast(U32s, given) + first, 4 * count)
+        # This loop has no table and no branch, so that the compiler can use vectors.
+        for i in range(count):
+            token: u32 = tokens[i]
+            zeros: u32 = (token < 10) + (token < 100) + (token < 1000) + (token < 10_000)
+            zeros += (token < 100_000) + (token < 1_000_000)
+            thousands: u32 = token // cast(u32, 1000)
+            word: u64 = _four_digits(thousands)
+            word |= cast(u64, _four_digits(token - thousands * cast(u32, 1000))) << 24
+            words[i] = (word | characters) >> cast(u64, zeros << 3)
+            sizes[i] = 8 - zeros
+        size: size_t = 0
+        for i in range(count):
+            self.places[i] = size
+            store64(self.numbers + size, words[i])
+            size += sizes[i]
+        self.places[count] = size
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _four_digits(number: u32) -> u32:
+    """A byte for each. The products divide by 100, and then both halves at once by 10."""
+    hundreds: u32 = cast(u32, number * 5243) >> 19
+    pairs: u32 = hundreds | cast(u32, number - 100 * hundreds) << 16
+    tens: u32 = cast(u32, pairs * 103) >> 10 & 0x000F000F
+    return tens | cast(u32, pairs - 10 * tens) << 8
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(-1, check=False)
+def _push(buffer: BufferRef, value: u64, size: size_t) -> cython.int:
+    if not append(buffer, address(value), size):
+        raise MemoryError
+    return 0
+
+
+@cython.cfunc
+def _view(buffer: Buffer) -> memoryview:
+    return memoryview(cast(cython.p_char, buffer.data)[: buffer.size] if buffer.size else b"")
