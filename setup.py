@@ -19,16 +19,14 @@ X86 = platform.machine().lower() in ("x86_64", "amd64") and "arm64" not in os.ge
 FLAGS = ["/O2"] if MSVC else ["-O3", "-g0", "-ffp-contract=off", "-fno-strict-aliasing"]
 # Warnings about the C that Cython writes, which we cannot change.
 FLAGS += [] if MSVC else ["-Wno-sign-compare", "-Wno-unused-function"]
+# `python -m fuzz` builds with sanitizers.
+FLAGS += os.getenv("TOKENLOOM_CHECKED_FLAGS", "").split()
 
 # Kernels that cimport `vectors` are built again for wider vectors. `tokenloom.kernels` picks a
 # build on import, so one wheel runs on every processor.
 AVX2 = ["-mavx2", "-mbmi", "-mbmi2", "-mlzcnt", "-mpopcnt"]
 AVX512 = [*AVX2, "-mavx512f", "-mavx512bw", "-mavx512vl", "-mavx512vbmi", "-mavx512vbmi2"]
 WIDER = {"avx2": AVX2, "avx512": AVX512} if X86 and not MSVC else {}
-
-# `python -m fuzz` builds with sanitizers, and only the portable kernels.
-if CHECKED := os.getenv("TOKENLOOM_CHECKED_FLAGS"):
-    FLAGS, WIDER = FLAGS + CHECKED.split(), {}
 
 DIRECTIVES = {
     "language_level": 3,
