@@ -6,9 +6,12 @@ goes to build/checked: the inputs found so far, a log for each harness, and the 
 
 import argparse
 import os
+import re
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import atheris
@@ -38,7 +41,8 @@ def run_checked(*arguments: object, log: Path | None = None) -> bool:
         "LD_PRELOAD": f"{atheris.path()}/asan_with_fuzzer.so libstdc++.so.6",
         "PYTHONPATH": os.pathsep.join([str(WORK / "lib"), "tests"]),
         "PYTHONMALLOC": "malloc",  # so that reading past a bytes object is seen
-        "ASAN_OPTIONS": "detect_leaks=0:allocator_may_return_null=1:malloc_context_size=2",
+        "ASAN_OPTIONS": "detect_leaks=0:allocator_may_return_null=1:malloc_context_size=2"
+        ":quarantine_size_mb=64",
         "UBSAN_OPTIONS": "halt_on_error=1:print_stacktrace=1",
     }
     with open(log or os.devnull, "w") as stream:
@@ -51,18 +55,22 @@ def fuzz(name: str, seconds: int) -> bool:
     inputs, findings, log = WORK / "inputs" / name, WORK / "findings" / name, WORK / f"{name}.log"
     shutil.rmtree(findings, ignore_errors=True)
     findings.mkdir(parents=True)
-    options = [f"-max_total_time={seconds}", f"-artifact_prefix={findings}/", "-max_len=65536"]
-    options += ["-timeout=30", "-rss_limit_mb=4096"]
-    survived = run_checked("-m", "fuzz.driver", name, findings, inputs, *options, log=log)
+    options = [f"-artifact_prefix={findings}/", "-max_len=65536", "-rss_limit_mb=4096"]
+    # These two go by the wall clock. The driver watches for hangs itself.
+    options += ["-timeout=86400", "-report_slow_units=86400"]
+    survived = run_checked("-m", "fuzz.driver", name, findings, seconds, inputs, *options, log=log)
     clean = survived and not any(findings.iterdir())
-    last_line = log.read_text(errors="replace").rstrip().rpartition("\n")[2]
-    print(f"{name}: {last_line}" + ("" if clean else f"\n  FAILED: see {log}"), flush=True)
+    report = log.read_text(errors="replace").rstrip()
+    edges = [int(count) for count in re.findall(r" cov: (\d+)", report)] or [0]
+    summary = f"{report.splitlines()[-1]}; edges reached: {edges[0]:,}, then {edges[-1]:,}"
+    print(f"{name}: {summary}" + ("" if clean else f"\n  FAILED: see {log}"), flush=True)
     return clean
 
 
 def main() -> int:
     parser = argparse.ArgumentParser("python -m fuzz", description=__doc__)
-    parser.add_argument("--seconds", type=int, default=600, help="for each harness (600)")
+    parser.add_argument("--seconds", type=int, default=600, help="of processor time each (600)")
+    parser.add_argument("--jobs", type=int, default=1, help="harnesses to run at once (1)")
     parser.add_argument("--harnesses", nargs="*", choices=HARNESSES, default=HARNESSES)
     parser.add_argument("--tests", nargs="*", default=["tests"], help="none, to run none")
     parser.add_argument("--compiler", default="clang")
@@ -73,7 +81,8 @@ def main() -> int:
     passed = not options.tests or run_checked("-m", "pytest", "-q", "--capture=sys", *options.tests)
     if unseeded := [name for name in options.harnesses if not (WORK / "inputs" / name).exists()]:
         passed &= run_checked("-m", "fuzz.seeds", WORK / "inputs", *unseeded)
-    results = [fuzz(name, options.seconds) for name in options.harnesses]
+    with ThreadPoolExecutor(options.jobs) as pool:
+        results = list(pool.map(partial(fuzz, seconds=options.seconds), options.harnesses))
     return 0 if passed and all(results) else 1
 
 

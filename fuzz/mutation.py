@@ -1,4 +1,4 @@
-"""Changes one value of a JSON line. Changing bytes alone seldom gets past the parser."""
+"""Changes that keep a file's structure. Those of libFuzzer seldom get past a parser."""
 
 import json
 from collections.abc import Iterator
@@ -32,6 +32,18 @@ _ODD: dict[type, list[Any]] = {
     dict: [{}],
     type(None): [None],
 }
+
+
+def overwrite(data: bytes, random: Random) -> bytes:
+    """A few bytes change and none moves, so the lengths in a binary file stay true."""
+    if len(data) < 8:
+        return data
+    size = random.choice([1, 1, 2, 4])
+    at, other = (random.randrange(len(data) - size + 1) for _ in range(2))
+    nearby = int.from_bytes(data[at : at + size], "little") + random.choice([-2, -1, 1, 2])
+    copied = int.from_bytes(data[other : other + size], "little")
+    value = random.choice([nearby, copied, random.choice(_NUMBERS)]) % 256**size
+    return data[:at] + value.to_bytes(size, "little") + data[at + size :]
 
 
 def mutate_json(data: bytes, random: Random) -> bytes | None:

@@ -13,9 +13,10 @@ from random import Random
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from support import TRICKY, samples
+from support import TRICKY, chats, samples
 from support.samples import parts
 
+from tokenloom.corpus import write_corpus
 from tokenloom.definition.alphabet import BYTE_ALPHABET
 from tokenloom.formats.loom.content import pack
 
@@ -27,7 +28,9 @@ FOLDER_FILES = (
     "vocab.json",
     "merges.txt",
     "vocab.txt",
+    "chat_template.jinja",
 )
+CORPUS_FILES = ("manifest.json", "shard-00000-00000.bin", "shard-00000-00000.idx")
 _JSON_MODELS = ("BPE", "Unigram", "WordPiece", "WordLevel")
 _SENTENCEPIECE_MODELS = ("BPE", "UNIGRAM", "WORD", "CHAR")
 _MERGES = ["a b", "ab c", "Ġ a", "T h", "Th e", "ab ab"]
@@ -128,6 +131,11 @@ def seed_folder() -> Iterator[bytes]:
         old = [_json(config), _json({"pad_token": token}), _json({"<y>": 300})]
         new = [_json(config | {"added_tokens_decoder": {"300": token}}), b"", b""]
         yield from (FILE_BREAK.join(settings + files) for settings in (old, new))
+    config = {"tokenizer_class": "BertTokenizer", "bos_token": "<s>", "eos_token": "</s>"}
+    settings = [_json(config | {"additional_special_tokens": chats.SPECIAL}), b"", b""]
+    tagged = "{% for m in messages %}{% generation %}{{ m.content }}{% endgeneration %}{% endfor %}"
+    for template in (*chats.TEMPLATES.values(), tagged):
+        yield FILE_BREAK.join([*settings, *bert, template.encode()])
 
 
 def seed_corpus() -> Iterator[bytes]:
@@ -136,6 +144,14 @@ def seed_corpus() -> Iterator[bytes]:
         yield _lines(*(json.dumps(row, ensure_ascii=at % 2 == 0) for row in rows))
     text = b'\xef\xbb\xbf{"text": "a"}\r\n\r\nplain'
     yield from (text, gzip.compress(text), bz2.compress(text), lzma.compress(text))
+    yield from (_lines("1 22 333", "", "[4444, 55555]\r", "999999999,\t0"), _lines("7 " * 600))
+    for layout in "megatron", "nanogpt", "llmc":
+        with TemporaryDirectory() as folder:
+            (rows := Path(folder, "rows.txt")).write_text("ab\nabc a\nb\n")
+            out = Path(folder, "out")
+            write_corpus(random_sample(8).load(), rows, out, format=layout, eos=0)
+            manifest, *shard = ((out / name).read_bytes() for name in CORPUS_FILES)
+            yield FILE_BREAK.join([_json(json.loads(manifest)), *shard])
 
 
 def seed_pattern() -> Iterator[bytes]:
