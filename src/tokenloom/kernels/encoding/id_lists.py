@@ -7,13 +7,15 @@ from cython.cimports.libc.stdlib import calloc
 from cython.cimports.tokenloom.kernels.base import Text, U16s, U32s, u32
 from cython.cimports.tokenloom.kernels.cpu import rarely
 from cython.cimports.tokenloom.kernels.encoding.id_lists import Objects, items_of, keep, new_int
+from cython.cimports.tokenloom.kernels.interpreter import FREE_THREADED
 
 from tokenloom import limits
 
-_INT_COUNT = cython.declare(size_t, limits.MAX_IDS)
+# Without a GIL no int is shared: threads would race for the table and contend for each count.
+_INT_COUNT = cython.declare(size_t, 0 if FREE_THREADED else limits.MAX_IDS)
 # Only the pages that are touched take memory.
 _INTS = cython.declare(Objects, cast(Objects, calloc(_INT_COUNT, cython.sizeof(cython.p_void))))
-if not _INTS:
+if _INT_COUNT and not _INTS:
     raise MemoryError
 
 
