@@ -96,7 +96,10 @@ class ShortCalls:
             and return_type is out_type is num_threads is return_bytes is None
         ):
             if self.decoder is None:
-                self.decoder = self.model.tokenizer.engine.decoder
+                decoder = self.model.tokenizer.engine.decoder
+                with cython.critical_section(self):  # set once, as it is read without the lock
+                    if self.decoder is None:
+                        self.decoder = decoder
             try:
                 return self.decoder.decode(input, True)
             except InvalidTokenError:
@@ -185,7 +188,10 @@ class ShortCalls:
     def _known_pieces(self, ids: list) -> object:  # type: ignore[type-arg]
         """The pieces of ids from the encoder, or None if one is unknown: its piece is its text."""
         if self.names is None:
-            self.names = self.model.pieces
+            names = self.model.pieces
+            with cython.critical_section(self):
+                if self.names is None:
+                    self.names = names
         unknown: cython.Py_ssize_t = self.unknown
         pieces: list[Any] = ids.copy()
         i: cython.Py_ssize_t

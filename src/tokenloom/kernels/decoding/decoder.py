@@ -70,12 +70,14 @@ class Decoder:
     def plan(self) -> Any:
         if self.ready_plan is None:
             plan = self.make_plan()
-            # Racing threads make equal plans, and the GIL keeps these assignments together.
-            if self.ready_plan is None:
-                self.body, self.edge, self.edge_rule = plan.body, plan.edge, plan.edge_rule
-                self.strip_byte, self.strip_start, self.strip_stop = plan.strip
-                self.per_byte, self.finish = plan.per_byte, plan.finish
-                self.ready_plan = plan
+            tables = plan.body, plan.edge, plan.edge_rule
+            strip, per_byte, finish = plan.strip, plan.per_byte, plan.finish
+            with cython.critical_section(self):  # racing threads make equal plans: keep the first
+                if self.ready_plan is None:
+                    self.body, self.edge, self.edge_rule = tables
+                    self.strip_byte, self.strip_start, self.strip_stop = strip
+                    self.per_byte, self.finish = per_byte, finish
+                    self.ready_plan = plan
         return self.ready_plan
 
     @cython.cfunc
@@ -106,12 +108,16 @@ class Decoder:
         cursor = cython.declare(Cursor)
         self.begin(address(cursor), skip, for_text)
         # Python code may run during a call, and decode too, so the spare room is taken away.
-        room: Room = self.spare if self.spare is not None else Room()
-        self.spare = cast(Room, None)
+        with cython.critical_section(self):
+            room: Room = self.spare
+            self.spare = cast(Room, None)
+        if room is None:
+            room = Room()
         ids = read_ids(ids, self.body.count, address(room.ids))
         result = self.decode_row(cursor, room, ids, 0, room.ids.size // 4)
         if room.ids.capacity + room.text.capacity <= MOST_SPARE_BYTES:
-            self.spare = room
+            with cython.critical_section(self):
+                self.spare = room
         return result
 
     @cython.cfunc
@@ -145,7 +151,9 @@ class Decoder:
     @cython.cfunc
     @cython.exceptval(-1, check=False)
     def begin(self, cursor: CursorRef, skip: object, for_text: cython.bint) -> cython.int:
-        if rarely(self.ready_plan is None):
+        with cython.critical_section(self):  # whoever sees the plan must see its fields too
+            is_planned: cython.bint = self.ready_plan is not None
+        if rarely(not is_planned):
             self.plan()
         cursor.skip = 0 if skip is False else 1 if skip is True else self.plan().skip_flags(skip)
         cursor.for_text = for_text

@@ -15,12 +15,15 @@ from cython.cimports.cpython.sequence import PySequence_Fast_GET_SIZE, PySequenc
 from cython.cimports.libc.string import strchr
 from cython.cimports.tokenloom.kernels.base import BufferRef, Text, U32s, reserve, u32, u64
 from cython.cimports.tokenloom.kernels.cpu import load16, load32, load64, rarely
+from cython.cimports.tokenloom.kernels.interpreter import FREE_THREADED
 
 from tokenloom.errors import ArgumentTypeError
 
 
 @cython.cfunc
 def read_ids(ids: object, limit: u32, out: BufferRef) -> object:
+    if FREE_THREADED and type(ids) is list:
+        ids = tuple(ids)  # another thread may change the list while its items are read
     if type(ids) is list or type(ids) is tuple:
         if _read_ints(ids, limit, out):
             return ids

@@ -59,18 +59,20 @@ class Stream:
         """
         if self.decoder is None:
             raise RuntimeError("the stream was not initialised")
-        ids = self.take_ids(ids)
-        tokens: U32s = cast(U32s, self.ids.data)
-        count: size_t = self.ids.size // 4
-        i: size_t
-        for i in range(count):
-            if is_gap(self.decoder.body.entries + tokens[i]):
-                raise InvalidTokenError(index(ids[i]), self.position + i)
-        self.decoder.write(address(self.cursor), tokens, count, address(self.pending))
-        self.position += count
-        text: str = "" if self.holds_all else self.take_settled()
+        with cython.critical_section(self):
+            ids = self.take_ids(ids)
+            tokens: U32s = cast(U32s, self.ids.data)
+            count: size_t = self.ids.size // 4
+            i: size_t
+            for i in range(count):
+                if is_gap(self.decoder.body.entries + tokens[i]):
+                    raise InvalidTokenError(index(ids[i]), self.position + i)
+            self.decoder.write(address(self.cursor), tokens, count, address(self.pending))
+            self.position += count
+            text: str = "" if self.holds_all else self.take_settled()
         return self._sift(text) if self._sifts and text else text
 
+    @cython.critical_section
     def _ending(self) -> str:
         """The text that is held back, as it would be if no more ids came."""
         cursor: Cursor = self.cursor
@@ -84,13 +86,15 @@ class Stream:
             release(address(out))
 
     def _copy_from(self, other: Stream) -> None:
-        self.decoder, self.holds_all = other.decoder, other.holds_all
-        self.cursor = other.cursor
-        self.sent, self.position, self._sifts = other.sent, other.position, other._sifts
-        self.pending.size = 0
-        if not append(address(self.pending), other.pending.data, other.pending.size):
-            raise MemoryError
+        with cython.critical_section(other):
+            self.decoder, self.holds_all = other.decoder, other.holds_all
+            self.cursor = other.cursor
+            self.sent, self.position, self._sifts = other.sent, other.position, other._sifts
+            self.pending.size = 0
+            if not append(address(self.pending), other.pending.data, other.pending.size):
+                raise MemoryError
 
+    @cython.critical_section
     def _count_from_here(self) -> None:
         """Forget the prompt's length, and the memory that it took."""
         self.position = 0

@@ -15,6 +15,7 @@ from cython.cimports.tokenloom.kernels.encoding.id_lists import Objects, items_o
 from cython.cimports.tokenloom.kernels.inputs.aligner import Aligned, Aligner
 from cython.cimports.tokenloom.kernels.inputs.analyzer import untrack
 from cython.cimports.tokenloom.kernels.inputs.walker import NO_WORD, Token, TokenRef, trimmed
+from cython.cimports.tokenloom.kernels.interpreter import FREE_THREADED
 
 from tokenloom.definition import Slot, Template
 from tokenloom.errors import ArgumentError, ArgumentTypeError
@@ -99,6 +100,7 @@ class Encoding(Aligned):
         return self.read("special_tokens_mask", _special_tokens_mask)
 
     @cython.cfunc
+    @cython.critical_section
     def read(self, name: str, make: Any) -> list[Any]:
         if self.lists is None:
             self.lists = {}
@@ -154,6 +156,7 @@ def _offsets(encoding: Encoding) -> list[tuple[int, int]]:
         span: Span = trimmed(tokens + i, is_first, encoding.keeps_prefix_space)
         size: u32 = span.end - span.start
         is_shared: cython.bint = span.start < SHARED_STARTS and size < SHARED_SIZES
+        is_shared &= not FREE_THREADED  # only the GIL guards the table
         place: size_t = span.start * SHARED_SIZES + size
         if is_shared and _PAIRS[place]:
             items[i] = _PAIRS[place]

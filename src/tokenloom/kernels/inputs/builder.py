@@ -49,14 +49,17 @@ class InputBuilder:
         self, texts: Any, pairs: Any, specials: object, threads: Any, options: tuple[Any, ...]
     ) -> dict[str, Any]:
         """`options[0]` says whether there are pairs."""
-        plan: Plan = self.last_plan
-        if plan is None or not _same_objects(plan.options, options):
+        with cython.critical_section(self):
+            plan: Plan = self.last_plan
+            fits: cython.bint = plan is not None and _same_objects(plan.options, options)
+        if not fits:
             try:
                 plan = self.make_plan(*options)
             except TypeError as error:  # such as a list, which cannot be hashed
                 raise ArgumentTypeError(str(error)) from None
-            plan.options = options
-            self.last_plan = plan
+            with cython.critical_section(self):
+                plan.options = options
+                self.last_plan = plan
         encoder: Encoder = self.plain if specials is False else self.engine.encoder(specials)
         if (
             (threads is None or threads > 0)
