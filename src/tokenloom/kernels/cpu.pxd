@@ -8,10 +8,19 @@ cdef extern from *:
     #include <string.h>
     #ifdef _MSC_VER
     #include <intrin.h>
+    #pragma fp_contract(off)
     static inline int tl_ctz(uint64_t x) { unsigned long i; _BitScanForward64(&i, x); return i; }
     static inline int tl_top(uint64_t x) { unsigned long i; _BitScanReverse64(&i, x); return i; }
-    static inline int tl_popcount(uint64_t x) { int n = 0; for (; x; x &= x - 1) n++; return n; }
-    #define tl_prefetch(p) ((void)(p))
+    static inline int tl_popcount(uint64_t x) {
+        x -= x >> 1 & 0x5555555555555555;
+        x = (x & 0x3333333333333333) + (x >> 2 & 0x3333333333333333);
+        return (int)(((x + (x >> 4)) & 0x0F0F0F0F0F0F0F0F) * 0x0101010101010101 >> 56);
+    }
+    #ifdef _M_ARM64
+    #define tl_prefetch(p) __prefetch(p)
+    #else
+    #define tl_prefetch(p) _mm_prefetch((const char *)(p), _MM_HINT_T0)
+    #endif
     #define tl_rarely(x) (x)
     #else
     #define tl_ctz(x) __builtin_ctzll(x)
