@@ -7,7 +7,6 @@ import json
 import lzma
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
@@ -37,6 +36,24 @@ _MERGES = ["a b", "ab c", "Ġ a", "T h", "Th e", "ab ab"]
 _TOKENS = [*BYTE_ALPHABET, *(merge.replace(" ", "") for merge in _MERGES), "<s>"]
 _WORDPIECES = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "a", "##b", "the", "中", "##e"]
 _LARGEST = 30_000
+_KITOKEN_EDITS = [
+    {"Strip": {"character": " ", "left": 1, "right": 2}},
+    {"Collapse": {"character": " "}},
+    {"Replace": {"pattern": {"String": " "}, "replacement": "▁"}},
+    {"Replace": {"pattern": {"Regex": "a+"}, "replacement": "b"}},
+]
+_KITOKEN: dict[str, list[Any]] = {
+    "normalization": [
+        *_KITOKEN_EDITS,
+        *("NMT", {"Unicode": {"scheme": "NFKC"}}, {"CaseFold": {"upper": False}}),
+        {"Extend": {"character": "▁", "left": 1, "right": 0, "pad": True}},
+    ],
+    "split": [
+        {"Pattern": {"pattern": pattern, "behavior": "MergeRight"}}
+        for pattern in ({"Character": "▁"}, {"String": "ab"}, {"Regex": r"\s+"})
+    ],
+    "decoding": _KITOKEN_EDITS,
+}
 
 
 def random_sample(number: int) -> parts.Sample:
@@ -50,6 +67,10 @@ def random_sample(number: int) -> parts.Sample:
 
 def _json(value: Any) -> bytes:
     return json.dumps(value).encode()
+
+
+def _numbered(tokens: list[str]) -> dict[str, int]:
+    return {token: number for number, token in enumerate(tokens)}
 
 
 def _lines(*lines: str) -> bytes:
@@ -97,11 +118,27 @@ def seed_gguf() -> Iterator[bytes]:
 
 
 def seed_kitoken() -> Iterator[bytes]:
+    """kitoken converts few random pipelines, so its own steps are put on plain models."""
     from kitoken import Kitoken
+    from tokenizers import Tokenizer, models, pre_tokenizers
 
-    for content in (*seed_json(), *seed_model()):
-        with suppress(ValueError):  # kitoken cannot convert every pipeline
-            yield bytes(Kitoken(content).to_bytes())
+    letters = ["<unk>", "▁", "a", "b", "c", "ab", "abc"]
+    byte_level = Tokenizer(models.BPE(_numbered(_TOKENS), [tuple(m.split()) for m in _MERGES]))
+    byte_level.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+    for tokenizer in (
+        byte_level,
+        Tokenizer(models.BPE(_numbered(letters), [("a", "b"), ("ab", "c")], unk_token="<unk>")),
+        Tokenizer(models.Unigram([(letter, -1.0) for letter in letters], 0)),
+        Tokenizer(models.WordPiece(_numbered(_WORDPIECES), unk_token="[UNK]")),
+    ):
+        tokenizer.add_special_tokens(
+            ["<s>", "[UNK]" if "##b" in tokenizer.get_vocab() else "<unk>"]
+        )
+        for number in range(10):
+            kit, random = Kitoken(tokenizer.to_str().encode()), Random(number)
+            steps = {stage: random.sample(some, number % 3) for stage, some in _KITOKEN.items()}
+            kit.set_config(kit.config() | steps)
+            yield bytes(kit.to_bytes())
 
 
 def seed_tekken() -> Iterator[bytes]:
@@ -122,7 +159,7 @@ def seed_lists() -> Iterator[bytes]:
 
 def seed_folder() -> Iterator[bytes]:
     token = {"content": "<m>", "lstrip": True, "normalized": False, "special": True}
-    gpt = [_json({t: n for n, t in enumerate(_TOKENS)}), _lines("#version: 0.2", *_MERGES)]
+    gpt = [_json(_numbered(_TOKENS)), _lines("#version: 0.2", *_MERGES)]
     bert = [b"", b"", _lines(*_WORDPIECES)]
     for name, files in ("GPT2", gpt), ("Roberta", gpt), ("Bert", bert):
         config = {"tokenizer_class": f"{name}Tokenizer", "bos_token": "<s>", "mask_token": token}
