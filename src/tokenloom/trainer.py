@@ -1,12 +1,14 @@
 """Train a tokenizer, or extend one. docs/training.md describes the options."""
 
+import re
 import warnings
 from collections.abc import Iterable
 from typing import Any, get_args
 
 from tokenloom import limits
-from tokenloom.definition import BPE, Definition, Normalizer, Regex, Unigram
+from tokenloom.definition import BPE, GPT2_PATTERN, Definition, Normalizer, Regex, Unigram
 from tokenloom.errors import ArgumentError, ArgumentTypeError
+from tokenloom.formats.tiktoken import choose_pattern
 from tokenloom.tokenizer import Tokenizer
 from tokenloom.training.counting import Corpus
 from tokenloom.training.drafts import Algorithm, draft_like, new_draft
@@ -68,7 +70,9 @@ def train(
     alphabet = "".join(checked_texts("initial_alphabet", initial_alphabet))
     steps = [normalization] if isinstance(normalization, str) else list(normalization or ())
     if like is None:
-        draft = new_draft(algorithm or "bpe", specials, pattern, steps, byte_level, byte_fallback)
+        draft = new_draft(
+            algorithm or "bpe", specials, _regex(pattern), steps, byte_level, byte_fallback
+        )
     elif steps or (pattern, byte_level, byte_fallback) != (None, None, None):
         raise ArgumentError(
             "like keeps a pipeline, so leave out pattern, normalization, byte_level, byte_fallback"
@@ -104,6 +108,19 @@ def extend(
         extension = extend_definition(old, corpus, new_tokens, options, bar)
     _warn_if_short(next_id(extension.definition) - next_id(old), new_tokens, "new tokens")
     return ExtendedTokenizer(*extension)
+
+
+def _regex(pattern: str | Regex | None) -> Regex | None:
+    if pattern is None or isinstance(pattern, Regex):
+        return pattern
+    if not isinstance(pattern, str):
+        raise ArgumentTypeError(f"pattern must be a str, not {type(pattern).__name__}")
+    if pattern == "gpt2":
+        return GPT2_PATTERN
+    if re.fullmatch(r"[A-Za-z][\w-]+", pattern):
+        return Regex(choose_pattern(pattern), "fancy")
+    checked_texts("pattern", filter(None, [pattern]))
+    return Regex(pattern)
 
 
 def _definition_of(tokenizer: Tokenizer, algorithm: str | None = None) -> Definition:

@@ -1,16 +1,18 @@
 """What all commands share: help, options, errors, pipes and Ctrl-C."""
 
 import base64
+import os
 import signal
 import subprocess
 import sys
+from functools import partial
 from subprocess import PIPE
 
 import pytest
 from support.commands import run
 
 import tokenloom
-from tokenloom.cli import COMMANDS
+from tokenloom.cli import COMMANDS, main
 
 
 def start(*arguments, **streams):
@@ -27,6 +29,7 @@ def test_version_and_help():
 def test_each_command_has_help(name):
     done = run(name, "--help")
     assert done.status == 0 and f"tokenloom {name}" in done.out
+    assert done.out.isascii()  # or some locales could not print it
 
 
 @pytest.mark.parametrize(
@@ -44,6 +47,8 @@ def test_each_command_has_help(name):
         ),
         (["encode", "{vocab}", "{folder}"], 1, "directory"),
         (["encode", "{vocab}", "{folder}/cut.gz"], 1, "cut.gz: cannot be read"),
+        (["encode", "{vocab}", "{folder}/empty.gz"], 1, "empty.gz: the file is not the archive"),
+        (["corpus", "{vocab}", "-", "-o", "{folder}"], 1, "standard input cannot"),
         (["encode", "{vocab}", "{vocab}", "--text", "a"], 1, "not both"),
         (["encode", "{vocab}", "--text", "\udcff"], 1, "not UTF-8"),
         (["encode", "{vocab}", "--special-token", "<s>"], 1, "TOKEN=ID"),
@@ -51,6 +56,7 @@ def test_each_command_has_help(name):
 )
 def test_an_error_is_one_harmless_line(vocab, tmp_path, arguments, status, cause):
     (tmp_path / "cut.gz").write_bytes(b"\x1f\x8b\x08")
+    (tmp_path / "empty.gz").touch()
     done = run(*(argument.format(vocab=vocab, folder=tmp_path) for argument in arguments))
     assert (done.status, done.out) == (status, "")
     assert cause in done.err and done.err[:-1].isprintable()
@@ -85,3 +91,68 @@ def test_a_full_disk_is_one_line(vocab):
     with open("/dev/full", "wb") as full, start("encode", vocab, "-t", "a", stdout=full) as process:
         assert process.wait() == 1
         assert process.stderr.read() == b"tokenloom: [Errno 28] No space left on device\n"
+
+
+def test_output_that_does_not_fit_is_an_error_even_unbuffered(vocab, tmp_path):
+    resource = pytest.importorskip("resource")
+    limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (100, 100))
+    environment = os.environ | {"PYTHONUNBUFFERED": "1", "PYTHONDONTWRITEBYTECODE": "1"}
+    with open(tmp_path / "ids", "wb") as out:
+        arguments = "encode", vocab, "-t", "a" * 99
+        with start(*arguments, stdout=out, preexec_fn=limit, env=environment) as process:
+            assert process.wait() == 1 and b"too large" in process.stderr.read()
+
+
+@pytest.mark.parametrize("stream", ["stdin", "stdout"])
+def test_a_closed_stream_is_one_line(vocab, tmp_path, monkeypatch, capsys, stream):
+    monkeypatch.setattr(sys, stream, None)
+    with pytest.raises(SystemExit, match="1"):
+        main(["encode", str(vocab), *["-t", "a"] * (stream == "stdout")])
+    assert f"standard {stream[3:]}put is closed" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("piped", [False, True])
+def test_a_file_is_not_read_while_it_takes_the_output(vocab, tmp_path, monkeypatch, capsys, piped):
+    (path := tmp_path / "a.txt").write_bytes(b"a\n")
+    with path.open() as given, path.open("a") as out, monkeypatch.context() as patch:
+        patch.setattr(sys, "stdin", given)
+        patch.setattr(sys, "stdout", out)
+        with pytest.raises(SystemExit, match="1"):
+            main(["count", str(vocab), "-" if piped else str(path)])
+    assert "is also the output" in capsys.readouterr().err and path.read_bytes() == b"a\n"
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["convert", "{file}", "{file}"],
+        ["convert", "{folder}", "{file}"],
+        ["train", "--like", "{file}", "--vocab-size", "300", "-o", "{file}"],
+        ["train", "--extend", "{folder}", "--new-tokens", "1", "-o", "{file}"],
+    ],
+)
+def test_the_vocabulary_that_is_read_is_not_replaced(vocab, tmp_path, arguments):
+    (file := tmp_path / "a.loom").write_bytes(vocab.read_bytes())
+    done = run(*(each.format(file=file, folder=tmp_path) for each in arguments), stdin="ab ab")
+    assert done.status == 1 and "choose another output" in done.err
+    assert file.read_bytes() == vocab.read_bytes()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
+def test_training_finds_an_unwritable_folder_before_it_reads():
+    done = run("train", "--vocab-size", 300, "-o", "/proc/a.json", stdin=b"\xff")
+    assert done.status == 1 and "cannot be written" in done.err
+
+
+def test_arguments_are_text_in_an_ascii_locale(tmp_path):
+    undecoded = "<é>".encode().decode("ascii", "surrogateescape")
+    options = "--vocab-size", 258, "--special-token", undecoded, "--pattern", undecoded + "|a+"
+    assert run("train", *options, "-o", (out := tmp_path / "a.json"), stdin="aa").status == 0
+    assert run("encode", out, "--parse-special-tokens", "-t", undecoded).out == "0\n"
+    assert dict(tokenloom.load(out).special_tokens) == {"<é>": 0}
+
+
+def test_a_folder_is_read_whatever_the_case_of_its_names(tmp_path):
+    (tmp_path / "VOCAB.TXT").write_text("[UNK]\na\nA\n##a\n")
+    (tmp_path / "tokenizer_config.JSON").write_text('{"do_lower_case": false}')
+    assert run("encode", tmp_path, "-t", "A a").out == "2 1\n"

@@ -2,8 +2,10 @@
 
 import bz2
 import gzip
+import io
 import json
 from array import array
+from itertools import pairwise
 
 import pytest
 from hypothesis import given
@@ -12,6 +14,7 @@ from support.commands import run
 
 import tokenloom
 from tokenloom.cli import reading
+from tokenloom.cli.decode import _read_ids
 from tokenloom.kernels.texts.id_lines import IdLines, find_lines, parse_id_lines
 
 LINES = ["the cat", "", "  é語 🧶\tthe\x1b[2J", "a\rb\x85\u2028 <|end|>"]
@@ -84,6 +87,10 @@ def test_decode_takes_lists_as_people_write_them(vocab):
     )
 
 
+def test_decode_reads_files_that_were_joined(vocab):
+    assert run("decode", vocab, stdin='\ufeff97\n\ufeff98\n\ufeff{"ids":[99]}').out == "a\nb\nc\n"
+
+
 def test_decoded_escapes_reach_a_pipe_but_not_a_terminal(vocab):
     assert run("decode", vocab, "--text", "27 99 13").out == "\x1bc\r\n"
     assert run("decode", vocab, "--text", "27 99 13", terminal=True).out == "<U+001B>c<U+000D>\n"
@@ -96,6 +103,8 @@ def test_decoded_escapes_reach_a_pipe_but_not_a_terminal(vocab):
         ("-100", "id -100 at position 0"),
         ("4294967393", "id 4294967393"),
         ("[[97], [98]]", "one list"),
+        ("[97 98\n 99]", "opens and closes on that line"),
+        ("97]", "opens and closes on that line"),
         ("1.5", "'1.5' is not an id"),
         ("９７", "is not an id"),
         ("9" * 5000, "is not an id"),
@@ -149,3 +158,10 @@ def test_finding_lines(data):
     *ended, rest = data.split(b"\n")
     expected = [line.removesuffix(b"\r") for line in ended] + [rest] * bool(rest)
     assert [data[start:end] for start, end in zip(*find_lines(data), strict=True)] == expected
+
+
+@given(st.lists(st.sampled_from([*"0189 ,\t[]\n\r/:é", "\r\n", "123456"])).map("".join))
+def test_the_quick_reader_of_ids_takes_no_line_wrongly(text):
+    if (rows := parse_id_lines(text.encode())) is not None:
+        lines = io.StringIO(text or "\n", newline=None)
+        assert [list(rows.ids[a:b]) for a, b in pairwise(rows.starts)] == [*map(_read_ids, lines)]

@@ -164,3 +164,24 @@ def test_an_escape_may_stand_at_any_offset(escaped):
     documents = ["x" * offset + escaped * 2 + "y" * (offset % 3) for offset in range(140)]
     rows = "\n".join(json.dumps({"text": text}) for text in documents)
     assert read(rows.encode()) == documents
+
+
+@pytest.mark.parametrize(
+    ("data", "advice"),
+    [
+        (b'[{"text": "a"}]', "jq -c"),
+        (b'[\n  {"text": "a"}\n]', "jq -c"),
+        (b"id,text\n1,a", "CSV"),
+        (b'{"content": "a"}', "--field"),
+        ('{"text": "a"}'.encode("utf-16"), "as UTF-8"),
+    ],
+)
+def test_a_file_of_another_form_gets_advice(data, advice):
+    with pytest.raises(FormatError, match=f"^input:1: .*{advice}"):
+        read(data)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_lines_of_utf16_are_not_kept_by_skipping_the_first(encoding):
+    with pytest.raises(FormatError, match="UTF-16"):
+        read("\ufeffone\r\ntwo".encode(encoding), Layout(), on_bad_row=id)

@@ -8,7 +8,9 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
+import pyarrow
 import pytest
+from pyarrow import parquet
 from support.commands import run
 from support.texts import ATOMS, TRICKY, long_text
 from tokenizers import Regex, pre_tokenizers
@@ -17,7 +19,7 @@ import tokenloom
 from tokenloom import ArgumentError, ArgumentTypeError, FormatError, NotFoundError, Tokenizer
 from tokenloom.definition import AddedToken, Slot, Template
 from tokenloom.texts import files
-from tokenloom.trainer import SmallCorpusWarning, extend, train
+from tokenloom.trainer import SmallCorpusWarning, _regex, extend, train
 from tokenloom.training import counting
 from tokenloom.training.drafts import new_draft
 from tokenloom.training.options import Options
@@ -248,8 +250,29 @@ def test_words_are_the_same_whether_texts_are_scanned_together_or_apart(pattern,
     chooser = random.Random(0)
     lines = ["".join(chooser.choices(ATOMS, k=chooser.randint(0, 5))) for _ in range(4000)]
     (path := tmp_path / "a.jsonl").write_text("\n".join(json.dumps({"text": t}) for t in lines))
-    draft = new_draft("bpe", [], pattern, (), None, None)
+    draft = new_draft("bpe", [], _regex(pattern), (), None, None)
     split = pre_tokenizers.Split(Regex(draft.splitters[0].pattern.source), "isolated")
     expected = Counter(word.encode() for line in lines for word, _ in split.pre_tokenize_str(line))
     for corpus in (lines, [path]):
         assert dict(counting.count_words(draft, corpus, Options(), Progress()).words) == expected
+
+
+def test_parquet_trains_as_its_texts_do(corpus, tmp_path):
+    parquet.write_table(pyarrow.table({"body": corpus}), path := tmp_path / "a.PARQUET", 100)
+    expected = train(corpus, vocab_size=400).definition
+    assert train([path], vocab_size=400, field="body").definition == expected
+    with pytest.raises(tokenloom.FormatError, match="no column 'text', only body"):
+        train([path], vocab_size=400)
+
+
+@pytest.mark.parametrize("name", ["llama3", "cl100k", "o200k_base"])
+def test_a_pattern_may_be_named_as_for_loading(name, tmp_path):
+    train(["1234567"] * 2, vocab_size=260, pattern=name).save(path := tmp_path / "a.tiktoken")
+    assert tokenloom.load(path, pattern=name).pieces("1234567") == ["123", "456", "7"]
+    assert tokenloom.load(path, pattern=".+").pieces("1234567") == ["123", "456", "7"]
+
+
+@pytest.mark.parametrize(("pattern", "cause"), [("lama3", "names no"), ("\udcc3+", "not Unicode")])
+def test_a_mistyped_pattern_is_refused(pattern, cause):
+    with pytest.raises(tokenloom.ArgumentError, match=cause):
+        train(["a"], vocab_size=256, pattern=pattern)

@@ -1,20 +1,18 @@
 """The `tokenloom` command.
 
-Each command is the function of its name in the module of its name, imported only when it is run.
-A module's `VARIADIC` lists the options that take several values, as in `--on a.txt b.txt`.
+Each command has the name of its module, which is imported only when it is run.
 """
 
 import os
 import sys
-from collections.abc import Callable, Collection, Iterator, Sequence
-from functools import wraps
+from collections.abc import Sequence
 from importlib import import_module
-from typing import Annotated, Any, NoReturn
+from typing import NoReturn
 
-import typer
+import click
 
 from tokenloom import __version__
-from tokenloom.cli.output import harmless
+from tokenloom.cli.output import tell
 from tokenloom.errors import TokenloomError
 
 COMMANDS = {
@@ -26,7 +24,7 @@ COMMANDS = {
     "compare": "Compare how many tokens vocabularies spend on your files.",
     "chunk": "Cut text into chunks that fit a token budget.",
     "convert": "Write a vocabulary in another format.",
-    "verify": "Check the ids against the library that the vocabulary came from.",
+    "verify": "Check the ids against the vocabulary's own library.",
     "train": "Train a vocabulary.",
     "corpus": "Tokenize a corpus for pre-training.",
 }
@@ -35,93 +33,64 @@ COMMANDS = {
 INTERRUPTED, PIPE_CLOSED = 130, 141
 
 
-def main(arguments: Sequence[str] | None = None) -> NoReturn:
-    """Run one command, and exit. A failure is one line on standard error."""
-    try:
-        status = _run(list(sys.argv[1:] if arguments is None else arguments) or ["--help"])
-    except typer.TyperException as error:
-        _fail(_usage_message(error), 2)
-    except TokenloomError as error:
-        _fail("; ".join([str(error), *getattr(error, "__notes__", ())]))
-    except OSError as error:
-        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
-    except MemoryError:
-        _fail("out of memory")
-    except (KeyboardInterrupt, typer.Abort):
-        status = INTERRUPTED
-    sys.exit(status or 0)
+class _Commands(click.Group):
+    """Holds only each command's summary, until one is chosen."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command, list[str]]:
+        name, _, rest = super().resolve_command(ctx, args)
+        return name, getattr(import_module(f"{__name__}.{name}"), str(name)), rest
 
 
-def _run(arguments: list[str]) -> Any:
-    app = typer.Typer(add_completion=False, rich_markup_mode=None)
-    app.callback(context_settings={"help_option_names": ["-h", "--help"]})(_top)
-    chosen = next((argument for argument in arguments if not argument.startswith("-")), None)
-    if chosen in COMMANDS:
-        module = import_module(f"{__name__}.{chosen}")
-        app.command(chosen)(_quiet_on_closed_pipe(getattr(module, chosen)))
-        arguments = list(_repeat_options(arguments, getattr(module, "VARIADIC", ())))
-    else:
-        for name, summary in COMMANDS.items():
-            app.command(name, help=summary)(lambda: None)
-    return typer.main.get_command(app).main(arguments, "tokenloom", standalone_mode=False)
-
-
-def _print_version(wanted: bool) -> None:
-    if wanted:
-        print(f"tokenloom {__version__}")
-        raise typer.Exit
-
-
-def _top(
-    version: Annotated[
-        bool, typer.Option("--version", help="Print the version.", callback=_print_version)
-    ] = False,
-) -> None:
+@click.group(
+    cls=_Commands,
+    commands=[click.Command(name, short_help=summary) for name, summary in COMMANDS.items()],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+@click.version_option(__version__, message="tokenloom %(version)s")
+def _tokenloom() -> None:
     """Text to token ids and back for any language model.
 
     Try: tokenloom show openai-community/gpt2 --text "Hello, world!"
     """
 
 
-def _repeat_options(arguments: list[str], variadic: Collection[str]) -> Iterator[str]:
-    """`--on a b` becomes `--on a --on b`."""
-    option = previous = ""
-    for argument in arguments:
-        if argument.startswith("-") and argument != "-":
-            option = argument.partition("=")[0]
-        elif option in variadic and previous != option:
-            yield option
-        yield (previous := argument)
-
-
-def _quiet_on_closed_pipe(command: Callable[..., None]) -> Callable[..., None]:
-    @wraps(command)
-    def run(**options: Any) -> None:
-        try:
-            command(**options)
-            sys.stdout.flush()
-        except BrokenPipeError:
-            _abandon_output()
-            raise typer.Exit(PIPE_CLOSED) from None
-
-    return run
-
-
-def _abandon_output() -> None:
-    """Python flushes standard output as it exits, and would report the same failure again."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-
-
-def _usage_message(error: Any) -> str:
-    context = getattr(error, "ctx", None)
-    advice = f" Try '{context.command_path} --help'." if context else ""
-    return f"{error.format_message()}{advice}"
-
-
-def _fail(message: str, status: int = 1) -> NoReturn:
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    """Run one command, and exit. A failure is one line on standard error."""
+    given = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    # click's own `main` would give Ctrl-C and a closed pipe the status of bad input.
     try:
-        sys.stdout.flush()
+        with _tokenloom.make_context("tokenloom", given) as context:
+            _tokenloom.invoke(context)
+    except click.exceptions.Exit as end:
+        sys.exit(end.exit_code)
+    except click.UsageError as error:
+        advice = f" Try '{error.ctx.command_path} --help'." if error.ctx else ""
+        _stop(2, error.format_message() + advice)
+    except TokenloomError as error:
+        _stop(1, "; ".join([str(error), *getattr(error, "__notes__", ())]))
+    except BrokenPipeError:
+        _stop(PIPE_CLOSED)
+    except OSError as error:
+        _stop(1, f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except MemoryError:
+        _stop(1, "out of memory")
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+    sys.exit(0)
+
+
+def _stop(status: int, message: str = "") -> NoReturn:
+    try:
+        if sys.stdout:
+            sys.stdout.flush()
     except OSError:
-        _abandon_output()
-    print("tokenloom:", harmless(" ".join(message.splitlines())), file=sys.stderr)
+        # Python flushes standard output as it exits, and would report the same failure again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    if message:
+        tell(message)
     sys.exit(status)

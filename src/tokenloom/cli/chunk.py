@@ -2,9 +2,10 @@
 
 import json
 import re
-from typing import Annotated
+from collections.abc import Sequence
+from typing import Any
 
-from typer import Option
+import click
 
 from tokenloom.cli import options
 from tokenloom.cli.output import write_bytes
@@ -13,33 +14,30 @@ from tokenloom.errors import ArgumentError
 
 # JSON may hold these as they are, but terminals obey some, and some readers end a line at others.
 _TO_ESCAPE = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_to_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
+@click.command(epilog=options.FILES_HELP)
+@options.vocab
+@options.files
+@options.text
+@options.number("--max-tokens", default=512, help="The most in a chunk. By default, 512.")
+@options.number("--overlap", default=0, help="The most tokens that two neighbours share.")
+@options.add_special_tokens
 @options.with_loading
 def chunk(
-    loading: options.Loading,
-    vocab: options.Vocab,
-    files: options.Files = None,
-    text: options.Text = None,
-    max_tokens: Annotated[int, Option(help="The most tokens in a chunk.")] = 512,
-    overlap: Annotated[int, Option(help="The most tokens that two neighbours share.")] = 0,
-    add_special_tokens: options.AddSpecialTokens = True,
+    loading: options.Loading, vocab: str, files: Sequence[str], text: str | None, **settings: Any
 ) -> None:
     """Cut each file into chunks that fit a budget of tokens, and print them as JSON Lines."""
     sources = inputs(files, text)
     tokenizer = loading.load(vocab)
     for source in sources:
         try:
-            chunks = tokenizer.chunk(
-                source.read_text(),
-                max_tokens,
-                overlap=overlap,
-                add_special_tokens=add_special_tokens,
-            )
+            chunks = tokenizer.chunk(source.read_text(), **settings)
         except ArgumentError as error:
             raise ArgumentError(f"{source.name}: {_in_options(str(error))}") from None
         rows = ({"file": source.name, **part._asdict()} for part in chunks)
-        lines = "".join([json.dumps(row, ensure_ascii=False) + "\n" for row in rows])
+        lines = "".join([_to_json(row) + "\n" for row in rows])
         write_bytes(_TO_ESCAPE.sub(lambda found: f"\\u{ord(found[0]):04x}", lines).encode())
 
 

@@ -1,20 +1,19 @@
 """`tokenloom compare`."""
 
-from pathlib import Path
-from typing import Annotated, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
+import click
 import numpy as np
 from rich.bar import Bar
+from rich.console import Console
 from rich.table import Table
-from typer import Argument, Option
 
 from tokenloom.cli import options
 from tokenloom.cli.encoding import encode_whole
-from tokenloom.cli.output import harmless, write_rich
+from tokenloom.cli.output import harmless, write_bytes
 from tokenloom.cli.reading import inputs
 from tokenloom.tokenizer import Tokenizer
-
-VARIADIC = ("--on",)
 
 
 class Usage(NamedTuple):
@@ -26,27 +25,43 @@ class Usage(NamedTuple):
     fallback: int
 
 
+class _ManyAfterOn(click.Command):
+    """Reads `--on a b` as `--on a --on b`."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        repeated: list[str] = []
+        option = ""
+        for argument in args:
+            if argument.startswith("-") and argument != "-":
+                option = argument.partition("=")[0]
+            elif option == "--on" != repeated[-1]:
+                repeated.append(option)
+            repeated.append(argument)
+        return super().parse_args(ctx, repeated)
+
+
+@click.command(cls=_ManyAfterOn, epilog=options.FILES_HELP)
+@click.argument("vocabs", nargs=-1, required=True, metavar="VOCAB...")
+@click.option("--on", metavar="FILE...", multiple=True, help="The texts.")
+@options.text
 @options.with_loading
 def compare(
-    loading: options.Loading,
-    vocabs: Annotated[list[str], Argument(metavar="VOCAB", help=options.VOCAB_HELP)],
-    on: Annotated[
-        list[Path] | None,
-        Option(metavar="FILE...", help="The texts. With none, standard input is read."),
-    ] = None,
-    text: options.Text = None,
+    loading: options.Loading, vocabs: Sequence[str], on: Sequence[str], text: str | None
 ) -> None:
     """Compare how many tokens each vocabulary spends on each file.
 
     Each file is one text, with no template tokens added. A shorter bar is cheaper.
     """
     sources = inputs(on, text)
-    tokenizers = list(zip(options.labels(vocabs), map(loading.load, vocabs), strict=True))
+    tokenizers = loading.load_labelled(vocabs)
+    console = Console(markup=False, emoji=False, highlight=False)
     for index, source in enumerate(sources):
         data = source.view()
         usages = [_measure(vocab, tokenizer, data, source.name) for vocab, tokenizer in tokenizers]
-        title = f"{harmless(source.name)}: {len(data):,} bytes"
-        write_rich("\n" * bool(index) + title, _table(usages, len(data)))
+        with console.capture() as captured:
+            console.print("\n" * bool(index) + f"{harmless(source.name)}: {len(data):,} bytes")
+            console.print(_table(usages, len(data)))
+        write_bytes(captured.get().encode())
 
 
 def _measure(vocab: str, tokenizer: Tokenizer, data: memoryview, name: str) -> Usage:

@@ -2,52 +2,63 @@
 
 import os
 import re
-import sys
-import warnings
+from collections.abc import Sequence
 from decimal import Decimal
-from typing import Annotated, Any, cast
+from typing import Any, cast
 
-from typer import Argument, Option
+import click
 
 from tokenloom.cli import options
-from tokenloom.cli.output import harmless, write_text
+from tokenloom.cli.output import telling, write_text
 from tokenloom.corpus import LeftOutWarning, Manifest, write_corpus
 from tokenloom.corpus.manifest import SKIPPED, Format
 from tokenloom.errors import ArgumentError
 
-_INPUTS_HELP = "Files, folders, globs or URLs: text, JSON Lines (maybe compressed) or Parquet."
+_EPILOG = (
+    f"{options.VOCAB_HELP} An INPUT is a file, a folder, a glob or a URL: text or JSON Lines, "
+    "maybe compressed, or Parquet."
+)
 _RAY_ADDRESS = re.compile(r"auto|local|ray://.+|[^/]+:[0-9]+")
 _POWERS = {"": 0, "k": 3, "m": 6, "b": 9, "g": 9, "t": 12}
 
 
-def _option(name: str, metavar: str, text: str) -> Any:
-    return Option(name, metavar=metavar, help=text)
-
-
-def _flag(name: str, text: str) -> Any:
-    return Option(name, help=text)
-
-
+@click.command(epilog=_EPILOG)
+@options.vocab
+@click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
+@click.option("--out", "-o", required=True, metavar="DIR", help="The folder for the shards.")
+@click.option(
+    "--format", default="megatron", metavar="NAME", help="megatron (the default), nanogpt or llmc."
+)
+@click.option(
+    "--shard-tokens", default="100M", metavar="N", help="The most in a shard. By default, 100M."
+)
+@options.field
+@options.flag("--whole-files", help="A text file, and not each line, is a document.")
+@click.option(
+    "--eos/--no-eos", default=True, help="End each document with the end-of-text id. On by default."
+)
+@options.string("--eos-token", metavar="TOKEN", help="Another token for that, or its id.")
+@click.option(
+    "--add-special-tokens/--no-add-special-tokens",
+    help="Also add the model's own tokens, such as BOS. Off by default.",
+)
+@options.flag("--skip-bad-rows", help=f"List them in {SKIPPED}, and go on.")
+@options.flag("--restart", help="Delete an earlier job's shards first.")
+@options.threads
+@options.flag("--ray", help="Run on Ray. The cluster's ADDRESS may follow.")
+@click.option("--progress/--no-progress", default=None, help="By default, on a terminal.")
 @options.with_loading
 def corpus(
-    vocab: options.Vocab,
-    inputs: Annotated[list[str], Argument(metavar="INPUT...", help=_INPUTS_HELP)],
-    out: Annotated[str, Option("--out", "-o", metavar="DIR", help="The folder for the shards.")],
     loading: options.Loading,
-    format: Annotated[str, _option("--format", "NAME", "megatron, nanogpt or llmc.")] = "megatron",
-    shard_tokens: Annotated[str, _option("--shard-tokens", "N", "The most in a shard.")] = "100M",
-    field: Annotated[str | None, _option("--field", "NAME", "By default, text.")] = None,
-    whole_files: Annotated[
-        bool, _flag("--whole-files", "A text file, and not each line, is a document.")
-    ] = False,
-    eos: Annotated[bool, Option(help="End each document with the end-of-text id.")] = True,
-    eos_token: Annotated[str | None, _option("--eos-token", "TOKEN", "That, or its id.")] = None,
-    add_special_tokens: options.AddSpecialTokens = False,
-    skip_bad_rows: Annotated[bool, _flag("--skip-bad-rows", f"List them in {SKIPPED}.")] = False,
-    restart: Annotated[bool, _flag("--restart", "Delete an earlier job's shards first.")] = False,
-    threads: options.Threads = None,
-    ray: Annotated[bool, _flag("--ray", "Run on Ray. The cluster's ADDRESS may follow.")] = False,
-    progress: Annotated[bool | None, Option(help="By default, on a terminal.")] = None,
+    vocab: str,
+    inputs: Sequence[str],
+    out: str,
+    format: str,
+    shard_tokens: str,
+    eos: bool,
+    eos_token: str | None,
+    ray: bool,
+    **settings: Any,
 ) -> None:
     """Tokenize a corpus for pre-training. After an interruption, the same command resumes.
 
@@ -55,25 +66,20 @@ def corpus(
     """
     if eos_token is not None and not eos:
         raise ArgumentError("give --eos-token or --no-eos, not both")
-    # An option cannot have an optional value, so the address arrives among the inputs.
+    if "-" in inputs:
+        raise ArgumentError("standard input cannot be read again to resume: save it to a file")
+    # What follows --ray may as well be an input, so the address is taken from among those.
     address = next(filter(_is_ray_address, inputs), None) if ray else None
-    with warnings.catch_warnings(action="always", category=LeftOutWarning):
-        warnings.showwarning = _show_warning
+    with telling(LeftOutWarning):
         manifest = write_corpus(
             loading.load(vocab),
             [name for name in inputs if name != address],
             out,
             format=cast(Format, format.lower().replace(".", "")),
             shard_tokens=_count(shard_tokens),
-            field=field,
-            whole_files=whole_files,
             eos=eos if eos_token is None else _token(eos_token),
-            add_special_tokens=add_special_tokens,
-            skip_bad_rows=skip_bad_rows,
-            restart=restart,
-            threads=threads,
             ray=address or ray,
-            progress=progress,
+            **settings,
         )
     write_text(_summary(out, manifest))
 
@@ -91,10 +97,6 @@ def _count(text: str) -> int:
 
 def _token(text: str) -> int | str:
     return int(text) if re.fullmatch("[0-9]{1,18}", text) else text
-
-
-def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
-    print("tokenloom:", harmless(str(message)), file=sys.stderr)
 
 
 def _summary(out: str, manifest: Manifest) -> str:

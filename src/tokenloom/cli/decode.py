@@ -2,13 +2,12 @@
 
 import io
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import partial
-from typing import Annotated, Any
+from functools import cache, partial
 
+import click
 import msgspec
-from typer import Option
 
 from tokenloom.cli import options
 from tokenloom.cli.output import one_word, write_text
@@ -22,17 +21,25 @@ class _Record(msgspec.Struct):
     ids: list[int]
 
 
+_read_record = msgspec.json.Decoder(_Record).decode
+
+
+@click.command(epilog=options.FILES_HELP)
+@options.vocab
+@options.files
+@options.text
+@options.flag("--pieces", help="Read pieces in place of ids.")
+@options.flag("--jsonl", help="Print a JSON object for each text.")
+@options.flag("--skip-special-tokens", help="Leave out tokens such as BOS.")
 @options.with_loading
 def decode(
     loading: options.Loading,
-    vocab: options.Vocab,
-    files: options.Files = None,
-    text: options.Text = None,
-    pieces: Annotated[bool, Option("--pieces", help="Read pieces in place of ids.")] = False,
-    jsonl: Annotated[bool, Option("--jsonl", help="Print a JSON object for each text.")] = False,
-    skip_special_tokens: Annotated[
-        bool, Option("--skip-special-tokens", help="Leave out tokens such as BOS.")
-    ] = False,
+    vocab: str,
+    files: Sequence[str],
+    text: str | None,
+    pieces: bool,
+    jsonl: bool,
+    skip_special_tokens: bool,
 ) -> None:
     """Turn each line of ids into a line of text.
 
@@ -41,20 +48,22 @@ def decode(
     sources = inputs(files, text)
     tokenizer = loading.load(vocab)
     read_line = _piece_reader(tokenizer) if pieces else _read_ids
-    decode_rows = partial(tokenizer.decode_batch, skip_special_tokens=skip_special_tokens)
+    decode_row = partial(tokenizer.decode, skip_special_tokens=skip_special_tokens)
     for source in sources:
         line = 1
         for block in source.blocks():
             texts = None
             if not pieces and (rows := parse_id_lines(block)) is not None:
                 with suppress(InvalidTokenError):
-                    texts = decode_rows(rows)
+                    texts = tokenizer.decode_batch(rows, skip_special_tokens=skip_special_tokens)
             if texts is None:
-                texts = _decode_each(block, source.name, line, read_line, decode_rows)
+                texts = _decode_each(block, source.name, line, read_line, decode_row)
             line += len(texts)
             if jsonl:
-                texts = [msgspec.json.encode({"text": text}).decode() for text in texts]
-            write_text("\n".join(texts) + "\n")
+                records = ({"text": text} for text in texts)
+                write_text(msgspec.json.Encoder().encode_lines(records).decode())
+            else:
+                write_text("\n".join(texts) + "\n")
 
 
 def _decode_each(
@@ -62,24 +71,25 @@ def _decode_each(
     name: str,
     first_line: int,
     read_line: Callable[[str], list[int]],
-    decode_rows: Callable[[Any], list[str]],
+    decode_row: Callable[[list[int]], str],
 ) -> list[str]:
     """The slow way, which reads every form of line and can say where a fault is."""
-    texts = []
-    lines = io.StringIO(decode_utf8(block, name, first_line), newline=None)
-    for number, line in enumerate(lines, first_line):
+    texts: list[str] = []
+    for line in io.StringIO(decode_utf8(block, name, first_line), newline=None):
         try:
-            texts += decode_rows([read_line(line)])
+            texts.append(decode_row(read_line(line)))
         except (ValueError, RecursionError) as error:
-            raise TextError(f"{name}:{number}: {error}") from None
+            raise TextError(f"{name}:{first_line + len(texts)}: {error}") from None
     return texts
 
 
 def _read_ids(line: str) -> list[int]:
-    if line.lstrip().startswith("{"):
-        return msgspec.json.decode(line, type=_Record).ids
-    if line.count("[") > 1:
-        raise TextError("expected one list of ids a line")
+    # Files that were joined end to end have a byte order mark at each seam.
+    line = line.removeprefix("\ufeff").lstrip()
+    if line.startswith("{"):
+        return _read_record(line).ids
+    if not line.count("[") == line.count("]") <= 1:
+        raise TextError("expected one list of ids a line, which opens and closes on that line")
     words = re.findall(r"[^\s,\[\]]+", line)
     for word in words:
         if not re.fullmatch("-?[0-9]{1,40}", word):
@@ -90,6 +100,7 @@ def _read_ids(line: str) -> list[int]:
 def _piece_reader(tokenizer: Tokenizer) -> Callable[[str], list[int]]:
     """Reads what `encode --pieces` writes."""
 
+    @cache
     def find(word: str) -> int:
         token_id = tokenizer.token_to_id(word)
         if token_id is None:

@@ -1,10 +1,11 @@
 """`tokenloom encode`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Annotated
+from itertools import pairwise
+from typing import Any
 
-from typer import Option
+import click
 
 from tokenloom.batch import Batch
 from tokenloom.cli import options
@@ -15,18 +16,26 @@ from tokenloom.kernels.texts.id_lines import IdLines
 from tokenloom.tokenizer import Tokenizer
 
 
+@click.command(epilog=options.FILES_HELP)
+@options.vocab
+@options.files
+@options.text
+@options.flag("--pieces", help="Print pieces in place of ids.")
+@options.flag("--jsonl", help="Print a JSON object for each text.")
+@options.flag("--whole", help="Read each file as one text.")
+@options.add_special_tokens
+@options.parse_special_tokens
+@options.threads
 @options.with_loading
 def encode(
     loading: options.Loading,
-    vocab: options.Vocab,
-    files: options.Files = None,
-    text: options.Text = None,
-    pieces: Annotated[bool, Option("--pieces", help="Print pieces in place of ids.")] = False,
-    jsonl: Annotated[bool, Option("--jsonl", help="Print a JSON object for each text.")] = False,
-    whole: Annotated[bool, Option("--whole", help="Read each file as one text.")] = False,
-    add_special_tokens: options.AddSpecialTokens = True,
-    parse_special_tokens: options.ParseSpecialTokens = False,
-    threads: options.Threads = None,
+    vocab: str,
+    files: Sequence[str],
+    text: str | None,
+    pieces: bool,
+    jsonl: bool,
+    whole: bool,
+    **settings: Any,
 ) -> None:
     """Turn each line of text into a line of ids, separated by spaces.
 
@@ -35,11 +44,6 @@ def encode(
     sources = inputs(files, text)
     tokenizer = loading.load(vocab)
     write = _piece_writer(tokenizer, jsonl) if pieces else _id_writer(jsonl)
-    settings = {
-        "add_special_tokens": add_special_tokens,
-        "parse_special_tokens": parse_special_tokens,
-        "threads": threads,
-    }
     for source in sources:
         if whole or text is not None:
             write(encode_whole(tokenizer, source.view(), source.name, **settings))
@@ -58,11 +62,15 @@ def _piece_writer(tokenizer: Tokenizer, jsonl: bool) -> Callable[[Batch], None]:
     from msgspec import json
 
     piece = tokenizer.id_to_token
-    word = cache(lambda token_id: one_word(piece(token_id)))
+    spell = cache(piece if jsonl else lambda token_id: one_word(piece(token_id)))
 
-    def line(ids: list[int]) -> str:
+    def write(batch: Batch) -> None:
         if jsonl:
-            return json.encode({"ids": ids, "pieces": list(map(piece, ids))}).decode() + "\n"
-        return " ".join(map(word, ids)) + "\n"
+            records = ({"ids": ids, "pieces": [*map(spell, ids)]} for ids in batch.tolist())
+            write_text(json.Encoder().encode_lines(records).decode())
+        else:
+            ids, starts = batch.buffers()
+            words = list(map(spell, ids))
+            write_text("\n".join([" ".join(words[a:b]) for a, b in pairwise(starts)]) + "\n")
 
-    return lambda batch: write_text("".join(map(line, batch.tolist())))
+    return write

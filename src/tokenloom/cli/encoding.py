@@ -19,7 +19,7 @@ def encode_whole(
     try:
         return tokenizer.encode_batch(whole, **options)
     except (TextError, LimitError) as error:
-        decode_utf8(bytes(data), name)
+        decode_utf8(data, name)
         raise type(error)(f"{name}: {str(error).removeprefix('text 0: ')}") from None
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from itertools import islice
-from typing import Annotated, Any
+from typing import Any
 
-from typer import Option
+import click
 
 from tokenloom.cli import options
 from tokenloom.cli.output import harmless, one_word, write_text
@@ -17,12 +17,11 @@ from tokenloom.tokenizer import Tokenizer
 MOST_LISTED = 12
 
 
+@click.command(epilog=options.VOCAB_HELP)
+@options.vocab
+@options.flag("--tokens", help="List every id and its piece.")
 @options.with_loading
-def inspect(
-    loading: options.Loading,
-    vocab: options.Vocab,
-    tokens: Annotated[bool, Option("--tokens", help="List every id and its piece.")] = False,
-) -> None:
+def inspect(loading: options.Loading, vocab: str, tokens: bool) -> None:
     """Describe a vocabulary: its size, its steps and its special tokens."""
     tokenizer = loading.load(vocab)
     write_text("".join(_token_lines(tokenizer) if tokens else _summary_lines(tokenizer)))

@@ -1,90 +1,112 @@
 """The arguments and options that several commands take."""
 
-import inspect
 import os
 import re
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import wraps
+from collections.abc import Callable, Sequence
+from functools import partial, wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Any, NamedTuple
 
-from typer import Argument, Option
+import click
 
+from tokenloom import formats, sources
 from tokenloom.cli.output import harmless
-from tokenloom.errors import ArgumentError
+from tokenloom.errors import ArgumentError, TextError
 from tokenloom.loading import load
+from tokenloom.tokenizer import Tokenizer
 
-if TYPE_CHECKING:
-    from tokenloom.tokenizer import Tokenizer
-
-VOCAB_HELP = "A file, a folder, a hub id such as openai-community/gpt2, or a name: o200k_base."
-
-Vocab = Annotated[str, Argument(metavar="VOCAB", help=VOCAB_HELP, show_default=False)]
-Files = Annotated[
-    list[Path] | None,
-    Argument(metavar="FILE", help="UTF-8, maybe compressed. None, or -, is standard input."),
-]
-Text = Annotated[str | None, Option("--text", "-t", help="The input itself, in place of files.")]
-AddSpecialTokens = Annotated[
-    bool, Option(help="Put the model's own tokens, such as BOS, around each text.")
-]
-ParseSpecialTokens = Annotated[
-    bool, Option("--parse-special-tokens", help="Read text like <|endoftext|> as that token.")
-]
-Threads = Annotated[int | None, Option(min=1, help="How many. By default, one for each core.")]
+VOCAB_HELP = (
+    "VOCAB is a file, a folder, a hub id such as openai-community/gpt2, or a name such as "
+    "o200k_base."
+)
+FILES_HELP = (
+    f"{VOCAB_HELP} A FILE is UTF-8, maybe compressed. With none, or -, standard input is read."
+)
 
 
-@dataclass(frozen=True)
-class Loading:
-    """How the user asked for VOCAB to be loaded."""
-
-    keywords: dict[str, Any] = field(default_factory=dict)
-    """For `tokenloom.load`."""
-
-    def load(self, vocab: str) -> "Tokenizer":
-        return load(vocab, **self.keywords)
-
-
-def _option(name: str, kind: Any, metavar: str, text: str) -> inspect.Parameter:
-    option = Option(metavar=metavar, help=text)
-    return inspect.Parameter(
-        name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind, option]
-    )
+def _as_utf8(_: click.Context, option: click.Parameter, given: Any) -> Any:
+    """For text that is no path. A locale that is not UTF-8 may have left its bytes undecoded."""
+    if isinstance(given, tuple):
+        return [_as_utf8(_, option, each) for each in given]
+    try:
+        return given and given.encode(errors="surrogateescape").decode()
+    except UnicodeError:
+        raise TextError(f"the value of {option.opts[0]} is not UTF-8") from None
 
 
-_LOADING_OPTIONS = [
-    _option("revision", str | None, "REF", "A hub branch, tag or commit."),
-    _option("pattern", str | None, "REGEX", "For a file that has none: a regex, or e.g. llama3."),
-    _option("special_token", list[str] | None, "TOKEN=ID", "For a rank file. May be repeated."),
-    _option("preset", str | None, "NAME", "Which of the tokenizers that share one file."),
-]
+flag = partial(click.option, is_flag=True)
+number = partial(click.option, type=int, metavar="N")
+string = partial(click.option, callback=_as_utf8)
+
+vocab = click.argument("vocab")
+files = click.argument("files", nargs=-1, metavar="[FILE]...")
+text = string("--text", "-t", metavar="TEXT", help="The input itself, in place of files.")
+field = string("--field", metavar="NAME", help="Of JSON Lines or Parquet. By default, text.")
+threads = number("--threads", type=click.IntRange(1), help="By default, one for each core.")
+add_special_tokens = click.option(
+    "--add-special-tokens/--no-add-special-tokens",
+    default=True,
+    help="Put the model's own tokens, such as BOS, around each text. On by default.",
+)
+parse_special_tokens = flag(
+    "--parse-special-tokens", help="Read text like <|endoftext|> as that token."
+)
+
+
+class Loading(NamedTuple):
+    """How the user asked for VOCAB to be loaded: the keywords of `tokenloom.load`."""
+
+    revision: str | None = None
+    pattern: str | None = None
+    special_tokens: dict[str, int] | None = None
+    preset: str | None = None
+
+    def load(self, vocab: str) -> Tokenizer:
+        return load(vocab, **self._asdict())
+
+    def load_labelled(self, vocabs: Sequence[str]) -> list[tuple[str, Tokenizer]]:
+        """With headings: a file goes by its name alone, if that tells them apart."""
+        names = [os.path.basename(vocab) if os.path.isfile(vocab) else vocab for vocab in vocabs]
+        labels = names if len(set(names)) == len(set(vocabs)) else vocabs
+        return list(zip(map(harmless, labels), map(self.load, vocabs), strict=True))
+
+    def file(self, vocab: str) -> formats.File:
+        """The one that holds the vocabulary."""
+        name, path, folder, _ = sources.locate(vocab, self.revision)
+        if path is not None:
+            return formats.File(path, folder, name)
+        assert folder is not None
+        return formats.choose_file(folder)
+
+    def refuse_to_replace(self, vocab: str, target: Path) -> None:
+        if target.exists() and target.samefile(self.file(vocab).path):
+            raise ArgumentError(f"{target} is the vocabulary that is read: choose another output")
 
 
 def with_loading(command: Callable[..., None]) -> Callable[..., None]:
-    """Turn a command's parameter `loading: Loading` into the options that make one."""
+    """Add the options that make a command's first parameter, a `Loading`."""
 
+    @click.option("--revision", metavar="REF", help="A hub branch, tag or commit.")
+    @string("--pattern", metavar="REGEX", help="For a file that has none: a regex, or e.g. llama3.")
+    @string(
+        "--special-token",
+        metavar="TOKEN=ID",
+        multiple=True,
+        help="For a rank file. May be repeated.",
+    )
+    @click.option("--preset", metavar="NAME", help="Which of the tokenizers that share one file.")
     @wraps(command)
-    def run(**options: Any) -> None:
-        keywords = {option.name: options.pop(option.name) for option in _LOADING_OPTIONS}
-        listed = keywords.pop("special_token")
-        keywords["special_tokens"] = dict(map(_special_token, listed)) if listed else None
-        command(loading=Loading(keywords), **options)
+    def run(
+        revision: str | None,
+        pattern: str | None,
+        special_token: Sequence[str],
+        preset: str | None,
+        **own: Any,
+    ) -> None:
+        special_tokens = dict(map(_special_token, special_token)) or None
+        command(Loading(revision, pattern, special_tokens, preset), **own)
 
-    own = inspect.signature(command, eval_str=True).parameters.values()
-    parameters = [
-        *(parameter for parameter in own if parameter.name != "loading"),
-        *_LOADING_OPTIONS,
-    ]
-    vars(run)["__signature__"] = inspect.Signature(parameters)
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run
-
-
-def labels(vocabs: list[str]) -> list[str]:
-    """Headings for vocabularies: a file goes by its name alone, if that tells them apart."""
-    names = [os.path.basename(vocab) if os.path.isfile(vocab) else vocab for vocab in vocabs]
-    return list(map(harmless, names if len(set(names)) == len(set(vocabs)) else vocabs))
 
 
 def _special_token(pair: str) -> tuple[str, int]:

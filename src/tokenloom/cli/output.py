@@ -2,10 +2,14 @@
 
 import re
 import sys
-from typing import TYPE_CHECKING, Any
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
 
-if TYPE_CHECKING:
-    from rich.console import RenderableType
+import click
+
+from tokenloom.errors import WriteError
 
 # Controls, line separators, the marks that reorder a line, and the surrogates of a bad file name.
 _HARMFUL = "\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff"
@@ -21,26 +25,34 @@ def harmless(text: str, also: str = "") -> str:
 
 def one_word(piece: str) -> str:
     """A piece made harmless, and with no whitespace to split it."""
-    return harmless(piece, r"\s")
+    return piece if piece.isprintable() and " " not in piece else harmless(piece, r"\s")
 
 
 def write_bytes(data: Any) -> None:
     """Send it at once: the reader may be waiting to write the next line."""
-    sys.stdout.buffer.write(data)
+    if sys.stdout is None:
+        raise WriteError("standard output is closed")
+    # With PYTHONUNBUFFERED, a write that fills the disk takes a part and reports no error.
+    rest = memoryview(data)
+    while rest:
+        rest = rest[sys.stdout.buffer.write(rest) :]
     sys.stdout.buffer.flush()
 
 
 def write_text(text: str) -> None:
     """Exact for a file or a pipe, and harmless for a terminal."""
-    write_bytes((harmless(text) if sys.stdout.isatty() else text).encode(errors="surrogateescape"))
+    shown = harmless(text) if sys.stdout and sys.stdout.isatty() else text
+    write_bytes(shown.encode(errors="surrogateescape"))
 
 
-def write_rich(*renderables: "RenderableType") -> None:
-    """Print tables and the like. Strings are not read as markup, but must be `harmless`."""
-    from rich.console import Console
+def tell(message: object) -> None:
+    """One line on standard error."""
+    click.echo(f"tokenloom: {harmless(' '.join(str(message).splitlines()))}", err=True)
 
-    console = Console(markup=False, emoji=False, highlight=False)
-    with console.capture() as captured:
-        for renderable in renderables:
-            console.print(renderable)
-    write_bytes(captured.get().encode())
+
+@contextmanager
+def telling(category: type[Warning]) -> Iterator[None]:
+    """Warnings come as such lines, and those of `category` whatever the filters say."""
+    with warnings.catch_warnings(action="always", category=category):
+        warnings.showwarning = lambda message, *_, **__: tell(message)
+        yield

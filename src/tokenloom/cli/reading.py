@@ -3,18 +3,20 @@
 import io
 import mmap
 import os
+import stat
 import sys
 from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from tokenloom.errors import ArgumentError, FormatError, TextError
+from tokenloom.texts.names import NOT_AN_ARCHIVE, is_compressed, reading
 
 # Small enough that a block and all that is made of it stay in the processor's cache.
 BLOCK_BYTES = 1 << 17
-COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
+STANDARD_INPUT = "standard input"
 
 
 class Input(NamedTuple):
@@ -25,24 +27,24 @@ class Input(NamedTuple):
     given: bytes | None = None
     """The value of `--text`."""
 
-    def read_bytes(self) -> bytes:
-        """All of it, unchecked."""
-        if self.given is not None:
-            return self.given
-        with self._open() as stream:
-            return bytes(stream.read().removeprefix(BOM_UTF8))
-
     def view(self) -> memoryview:
-        """As `read_bytes`, but a large plain file is mapped and not copied."""
-        if not self.path or self._is_compressed or self.path.stat().st_size <= BLOCK_BYTES:
-            return memoryview(self.read_bytes())
+        """All of it, unchecked. A large plain file is mapped and not copied."""
+        if self.given is not None:
+            return memoryview(self.given)
         with self._open() as stream:
-            data = memoryview(mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ))
+            if (
+                self.path
+                and not is_compressed(self.name)
+                and self.path.stat().st_size > BLOCK_BYTES
+            ):
+                data = memoryview(mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ))
+            else:
+                data = memoryview(stream.read())
         return data[3:] if bytes(data[:3]) == BOM_UTF8 else data
 
     def read_text(self) -> str:
         """All of it, with its line ends as they are."""
-        return decode_utf8(self.read_bytes(), self.name)
+        return decode_utf8(self.view(), self.name)
 
     def blocks(self, scale: int = 1) -> Iterator[bytes]:
         """Whole lines, as many as have arrived. Memory follows the longest line."""
@@ -57,53 +59,62 @@ class Input(NamedTuple):
         if rest := b"".join(held).removeprefix(mark):
             yield rest
 
-    @property
-    def _is_compressed(self) -> bool:
-        return self.path is not None and self.path.suffix.lower() in COMPRESSED
-
     @contextmanager
     def _open(self) -> Iterator[Any]:
-        if self.given is not None:
-            yield io.BytesIO(self.given)
-        elif self.path is None:
-            if sys.stdin is None:
-                raise ArgumentError("standard input is closed: name a file, or give --text")
-            yield sys.stdin.buffer
-        elif self._is_compressed:
+        if self.path is None:
+            yield sys.stdin.buffer if self.given is None else io.BytesIO(self.given)
+            return
+        with reading(self.name), self.path.open("rb") as stored:
+            if not is_compressed(self.name):
+                yield stored
+                return
             from xopen import xopen
 
-            try:
-                with xopen(self.path, "rb", threads=0) as stream:
-                    yield stream
-            except Exception as error:  # Each codec has errors of its own.
-                raise FormatError(f"{self.name}: cannot be read: {error}") from error
-        else:
-            with self.path.open("rb") as stream:
-                yield stream
+            with xopen(stored, "rb", threads=0) as unpacked:
+                if unpacked is stored or not stored.peek(1):
+                    raise FormatError(f"{self.name}: {NOT_AN_ARCHIVE}")
+                yield unpacked
 
 
-def inputs(files: Sequence[Path] | None, text: str | None = None) -> list[Input]:
-    """What a command's FILE... and `--text` name. A missing file fails now, before any output."""
-    if text is not None:
-        if files:
-            raise ArgumentError("give files or --text, not both")
-        return [Input("--text", given=os.fsencode(text))]
-    found = []
-    for path in files or [Path("-")]:
-        if str(path) == "-":
-            found.append(Input("standard input"))
-        else:
-            path.stat()
-            found.append(Input(str(path), path))
-    return found
+def inputs(files: Sequence[str], text: str | None = None) -> list[Input]:
+    """What a command's FILE... and `--text` name. A wrong name fails now, before any output."""
+    if text is None:
+        return [_standard_input() if name == "-" else _file(name) for name in files or ["-"]]
+    if files:
+        raise ArgumentError("give files or --text, not both")
+    return [Input("--text", given=text.encode())]
 
 
-def decode_utf8(data: bytes, name: str, first_line: int = 1) -> str:
+def _standard_input() -> Input:
+    if sys.stdin is None:
+        raise ArgumentError("standard input is closed: name a file")
+    with suppress(OSError):
+        _refuse_if_output(STANDARD_INPUT, os.fstat(sys.stdin.fileno()))
+    return Input(STANDARD_INPUT)
+
+
+def _file(name: str) -> Input:
+    status = os.stat(name)
+    if stat.S_ISDIR(status.st_mode):
+        raise ArgumentError(f"{name} is a directory: name the files in it")
+    _refuse_if_output(name, status)
+    return Input(str(Path(name)), Path(name))
+
+
+def _refuse_if_output(name: str, status: os.stat_result) -> None:
+    """After `>>` a command would read its own output without end, and after `>` read nothing."""
+    with suppress(OSError):
+        output = sys.stdout and os.fstat(sys.stdout.fileno())
+        if output and stat.S_ISREG(output.st_mode) and os.path.samestat(status, output):
+            raise ArgumentError(f"{name} is also the output: send that to another file")
+
+
+def decode_utf8(data: bytes | memoryview, name: str, first_line: int = 1) -> str:
     try:
-        return data.decode()
+        return str(data, "utf-8")
     except UnicodeDecodeError as error:
-        line = first_line + data.count(b"\n", 0, error.start)
-        column = error.start - data.rfind(b"\n", 0, error.start)
+        line = first_line + error.object.count(b"\n", 0, error.start)
+        column = error.start - error.object.rfind(b"\n", 0, error.start)
         raise TextError(
             f"{name}:{line}: byte {column} of the line (0x{data[error.start]:02X}) is not UTF-8. "
             "Save the text as UTF-8."

@@ -1,12 +1,13 @@
 """`tokenloom show`."""
 
-from collections.abc import Iterator
-from itertools import cycle
-from typing import Annotated, NamedTuple
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import cycle, pairwise
+from typing import Any, NamedTuple
 
+import click
 from rich.cells import cell_len
 from rich.console import Console
-from typer import Option, style
 
 from tokenloom.cli import options
 from tokenloom.cli.encoding import encode_whole
@@ -16,13 +17,14 @@ from tokenloom.tokenizer import Tokenizer
 
 # Pale entries of the 256-colour palette, to be read with black text on any terminal.
 BACKGROUNDS = (153, 223, 157, 218, 189)
+_VISIBLE = str.maketrans(" \n\t", "·↵→")
 
 
 class Cell(NamedTuple):
     """A token, or the few that together spell whole characters."""
 
     text: str
-    ids: list[int]
+    ids: tuple[int, ...]
 
 
 class Column(NamedTuple):
@@ -37,60 +39,60 @@ class Column(NamedTuple):
         return f"{count:,} token{'s' * (count != 1)}"
 
 
+@click.command(epilog=options.FILES_HELP)
+@options.vocab
+@options.files
+@options.text
+@click.option("--beside", metavar="VOCAB", multiple=True, help="Another one. May be repeated.")
+@options.flag("--html", help="Print one self-contained web page.")
+@options.add_special_tokens
+@options.parse_special_tokens
 @options.with_loading
 def show(
     loading: options.Loading,
-    vocab: options.Vocab,
-    files: options.Files = None,
-    text: options.Text = None,
-    beside: Annotated[
-        list[str] | None, Option(metavar="VOCAB", help="Another vocabulary. May be repeated.")
-    ] = None,
-    html: Annotated[bool, Option("--html", help="Print one self-contained web page.")] = False,
-    add_special_tokens: options.AddSpecialTokens = True,
-    parse_special_tokens: options.ParseSpecialTokens = False,
+    vocab: str,
+    files: Sequence[str],
+    text: str | None,
+    beside: Sequence[str],
+    html: bool,
+    **settings: Any,
 ) -> None:
     """Show the tokens of each text in colour, with their ids.
 
-    Tokens appear as the model gets them: normalized, with · for a space and ↵ for a line feed.
+    Tokens appear as the model gets them: normalized, and with marks for spaces and line feeds.
     """
     sources = inputs(files, text)
-    vocabs = [vocab, *(beside or ())]
-    tokenizers = list(zip(options.labels(vocabs), map(loading.load, vocabs), strict=True))
-    settings = {
-        "add_special_tokens": add_special_tokens,
-        "parse_special_tokens": parse_special_tokens,
-    }
+    tokenizers = loading.load_labelled([vocab, *beside])
     sections = []
     for source in sources:
-        data = source.read_bytes()
+        data = source.view()
         columns = []
         for name, tokenizer in tokenizers:
             (ids,) = encode_whole(tokenizer, data, source.name, **settings).tolist()
-            columns.append(Column(name, list(_cells(tokenizer, ids))))
+            columns.append(Column(name, _cells(tokenizer, ids)))
         sections.append((harmless(source.name) if source.path else "", columns))
     write_bytes((_page(sections) if html else "\n".join(_panels(sections))).encode())
 
 
-def _cells(tokenizer: Tokenizer, ids: list[int]) -> Iterator[Cell]:
+def _cells(tokenizer: Tokenizer, ids: list[int]) -> list[Cell]:
     token_bytes = tokenizer.stream_decoder().token_bytes
-    spelled = b""
-    group: list[int] = []
-    for token_id in ids:
-        token = token_bytes(token_id) or tokenizer.id_to_token(token_id).encode()
-        if group and not (token and 0x80 <= token[0] < 0xC0):
-            yield Cell(harmless(spelled.decode(errors="replace")), group)
-            spelled, group = b"", []
-        spelled += token
-        group.append(token_id)
-    if group:
-        yield Cell(harmless(spelled.decode(errors="replace")), group)
+    tokens = {i: token_bytes(i) or tokenizer.id_to_token(i).encode() for i in set(ids)}
+    continuing = {i for i, token in tokens.items() if b"\x80" <= token < b"\xc0"}
+    starts = [at for at, token_id in enumerate(ids) if not at or token_id not in continuing]
+
+    @cache
+    def cell(*group: int) -> Cell:
+        spelled = b"".join(map(tokens.__getitem__, group))
+        return Cell(harmless(spelled.decode(errors="replace")), group)
+
+    return [cell(*ids[start:end]) for start, end in pairwise([*starts, len(ids)])]
 
 
 def _page(sections: list[tuple[str, list[Column]]]) -> str:
     from jinja2 import Environment, PackageLoader
 
     environment = Environment(loader=PackageLoader(__package__, ""), autoescape=True)
+    environment.globals["each_once"] = lambda macro, cells: "".join(map(cache(macro), cells))
     return environment.get_template("show.html").render(sections=sections) + "\n"
 
 
@@ -106,18 +108,24 @@ def _panels(sections: list[tuple[str, list[Column]]]) -> Iterator[str]:
 
 def _rows(cells: list[Cell], width: int, coloured: bool) -> Iterator[str]:
     """Lines of tokens, each with a line of ids beneath."""
-    visible = str.maketrans(" \n\t", "·↵→")
+    laid_out = cache(_laid_out)
     above, below = "", ""
-    for cell, background in zip(cells, cycle(BACKGROUNDS)):
-        text, ids = cell.text.translate(visible), "+".join(map(str, cell.ids))
-        size = max(cell_len(text), len(ids))
-        if below and len(below) + size > width:
+    for cell, background in zip(cells, cycle(BACKGROUNDS if coloured else [None])):
+        text, ids = laid_out(cell, background)
+        if below and len(below) + len(ids) - 1 > width:
             yield f"{above.rstrip()}\n{below.rstrip()}\n"
             above, below = "", ""
-        above += style(text, fg=16, bg=background) if coloured else text
-        above += " " * (size + 1 - cell_len(text))
-        below += ids.ljust(size + 1)
+        above += text
+        below += ids
         if "\n" in cell.text:
             below = below.ljust(width)
     if below:
         yield f"{above.rstrip()}\n{below.rstrip()}\n"
+
+
+def _laid_out(cell: Cell, background: int | None) -> tuple[str, str]:
+    """A cell's text and its ids, padded to one width that includes a gap."""
+    text, ids = cell.text.translate(_VISIBLE), "+".join(map(str, cell.ids))
+    size = max(cell_len(text), len(ids)) + 1
+    painted = click.style(text, fg=16, bg=background) if background else text
+    return painted + " " * (size - cell_len(text)), ids.ljust(size)

@@ -4,88 +4,89 @@ import os
 import sys
 import tempfile
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from typer import Argument, Option
+import click
 
 from tokenloom import saving, texts, trainer
 from tokenloom.cli import options
-from tokenloom.cli.output import write_text
-from tokenloom.errors import ArgumentError, UnsupportedError
+from tokenloom.cli.output import telling, write_text
+from tokenloom.cli.reading import STANDARD_INPUT, Input, inputs
+from tokenloom.errors import ArgumentError, UnsupportedError, WriteError
 from tokenloom.loading import load
 from tokenloom.tokenizer import Tokenizer
 from tokenloom.training.counting import Corpus
 
-_FILES_HELP = "Text or JSON Lines, maybe compressed. None, or -, is standard input."
+_EPILOG = (
+    "A FILE is text or JSON Lines, maybe compressed, or Parquet. With none, or -, standard input "
+    f"is read. {options.VOCAB_HELP}"
+)
+# The options that --extend takes as well.
+_SHARED = ("min_frequency", "longest_token", "character_coverage", "field", "threads")
 
 
-def _option(metavar: str, text: str, *names: str) -> Any:
-    return Option(*names, metavar=metavar, help=text, show_default=False)
-
-
+@click.command(epilog=_EPILOG)
+@options.files
+@click.option(
+    "--out", "-o", required=True, metavar="FILE", help="A .loom, .json, .model or .tiktoken."
+)
+@options.number("--vocab-size", help="All ids, special tokens included.")
+@click.option(
+    "--algorithm", metavar="NAME", help="bpe (the default), unigram, wordpiece or wordlevel."
+)
+@click.option("--like", metavar="VOCAB", help="Keep this one's pipeline and special tokens.")
+@click.option("--extend", metavar="VOCAB", help="Add --new-tokens to this one.")
+@options.number("--new-tokens", help="How many --extend adds.")
+@options.string(
+    "--special-token", "special_tokens", metavar="TOKEN", multiple=True, help="May be repeated."
+)
+@options.number("--min-frequency", default=0, help="Learn no token that occurs less often.")
+@options.number("--longest-token", help="In characters, or in bytes for byte-level BPE.")
+@options.string("--initial-alphabet", metavar="TEXT", help="Characters to include.")
+@options.string("--pattern", metavar="REGEX", help="What a word is: a regex, or e.g. gpt2, llama3.")
+@options.string(
+    "--normalization",
+    metavar="NAME",
+    multiple=True,
+    help="NFC, NFKC, lowercase... May be repeated.",
+)
+@click.option("--byte-level/--no-byte-level", default=None, help="BPE from bytes, as by default.")
+@click.option(
+    "--byte-fallback/--no-byte-fallback", default=None, help="Spell rare characters as bytes."
+)
+@click.option(
+    "--character-coverage",
+    type=float,
+    metavar="SHARE",
+    help="Of the text, that the alphabet must cover.",
+)
+@options.field
+@options.threads
 def train(
-    out: Annotated[Path, _option("FILE", "A .loom, .json, .model or .tiktoken.", "--out", "-o")],
-    files: Annotated[list[Path] | None, Argument(metavar="[FILE]...", help=_FILES_HELP)] = None,
-    vocab_size: Annotated[int | None, _option("N", "All ids, special tokens included.")] = None,
-    algorithm: Annotated[str | None, _option("NAME", "bpe, unigram, wordpiece, wordlevel.")] = None,
-    like: Annotated[str | None, _option("VOCAB", "Keep this one's pipeline and specials.")] = None,
-    extend: Annotated[str | None, _option("VOCAB", "Add --new-tokens to this one.")] = None,
-    new_tokens: Annotated[int | None, _option("N", "How many --extend adds.")] = None,
-    special_token: Annotated[list[str] | None, _option("TOKEN", "May be repeated.")] = None,
-    min_frequency: Annotated[int, _option("N", "Learn no token that occurs less often.")] = 0,
-    longest_token: Annotated[int | None, _option("N", "In characters, or in bytes.")] = None,
-    initial_alphabet: Annotated[str | None, _option("TEXT", "Characters to include.")] = None,
-    pattern: Annotated[str | None, _option("REGEX", "What a word is, or gpt2.")] = None,
-    normalization: Annotated[
-        list[str] | None, _option("NAME", "NFC, NFKC, lowercase... May be repeated.")
-    ] = None,
-    byte_level: Annotated[bool | None, Option(help="BPE from bytes, as by default.")] = None,
-    byte_fallback: Annotated[bool | None, Option(help="Spell rare characters as bytes.")] = None,
-    character_coverage: Annotated[
-        float | None, _option("SHARE", "Of the text, that the alphabet must cover.")
-    ] = None,
-    field: Annotated[str | None, _option("NAME", "Of JSON Lines. By default, text.")] = None,
-    threads: options.Threads = None,
+    files: Sequence[str], out: str, extend: str | None, new_tokens: int | None, **given: Any
 ) -> None:
     """Train a vocabulary, or extend one.
 
     Try: tokenloom train corpus.txt --vocab-size 32000 --out tokenizer.json
     """
-    target = saving.check_destination(out)
-    if target.exists() and any(path.exists() and path.samefile(target) for path in files or ()):
+    target, sources = saving.check_destination(out), inputs(files)
+    if target.exists() and any(each.path and each.path.samefile(target) for each in sources):
         raise ArgumentError(f"{out} is part of the corpus: choose another --out")
-    design = {
-        "vocab_size": vocab_size,
-        "algorithm": algorithm,
-        "like": None if like is None else load(like),
-        "special_tokens": special_token,
-        "initial_alphabet": initial_alphabet,
-        "pattern": pattern,
-        "normalization": normalization,
-        "byte_level": byte_level,
-        "byte_fallback": byte_fallback,
-    }
-    learn = partial(
-        _learner(
-            {name: value for name, value in design.items() if value is not None}, extend, new_tokens
-        ),
-        min_frequency=min_frequency,
-        longest_token=longest_token,
-        character_coverage=character_coverage,
-        field=field,
-        threads=threads,
-    )
+    for vocab in filter(None, (given["like"], extend)):
+        options.Loading().refuse_to_replace(vocab, target)
+    shared = {name: given.pop(name) for name in _SHARED}
+    design = {name: value for name, value in given.items() if value not in (None, [])}
+    if "like" in design:
+        design["like"] = load(design["like"])
+    learn = partial(_learner(design, extend, new_tokens), **shared)
     _rehearse(learn, target)
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", trainer.SmallCorpusWarning)
-        tokenizer = learn(_corpus(files or [Path("-")], field))
+    with telling(trainer.SmallCorpusWarning):
+        tokenizer = learn(_corpus(sources, shared["field"]))
     tokenizer.save(target)
-    for warning in caught:
-        print(f"tokenloom: {warning.message}", file=sys.stderr)
     write_text(f"{out}: {_summary(tokenizer)}\n")
 
 
@@ -102,7 +103,11 @@ def _learner(
 
 
 def _rehearse(learn: Callable[..., Tokenizer], target: Path) -> None:
-    """Find out now, on a few words, whether the format can hold such a tokenizer."""
+    """Find out now, on a few words, whether such a tokenizer can be saved there."""
+    try:
+        tempfile.TemporaryFile(dir=target.parent).close()
+    except OSError as error:
+        raise WriteError(f"{target}: cannot be written: {error.strerror}") from None
     with warnings.catch_warnings(action="ignore"), tempfile.TemporaryDirectory() as folder:
         try:
             learn(["a a"], progress=False).save(Path(folder, target.name))
@@ -113,14 +118,12 @@ def _rehearse(learn: Callable[..., Tokenizer], target: Path) -> None:
             pass  # The real corpus decides whether it has words, and what size would do.
 
 
-def _corpus(files: list[Path], field: str | None) -> Corpus:
-    if Path("-") not in files:
-        return files
-    if sys.stdin is None:
-        raise ArgumentError("standard input is closed: name a file")
-    name = "standard input"
-    piped = texts.read_stream(sys.stdin.buffer, name, texts.layout_of(name, field, keep_ends=True))
-    return chain([path for path in files if path != Path("-")], piped)
+def _corpus(sources: list[Input], field: str | None) -> Corpus:
+    paths = [source.path for source in sources if source.path]
+    if len(paths) == len(sources):
+        return paths
+    layout = texts.layout_of(STANDARD_INPUT, field, keep_ends=True)
+    return chain(paths, texts.read_stream(sys.stdin.buffer, STANDARD_INPUT, layout))
 
 
 def _summary(tokenizer: Tokenizer) -> str:

@@ -1,13 +1,12 @@
 """`tokenloom verify`."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import zip_longest
 
-import typer
+import click
 
-from tokenloom import formats, sources
 from tokenloom.cli import options
 from tokenloom.cli.origins import Origin, open_origin
 from tokenloom.cli.output import harmless, one_word, write_text
@@ -18,20 +17,19 @@ from tokenloom.tokenizer import Tokenizer
 _SHOWN_BEFORE, _SHOWN_AFTER = 3, 6
 
 
+@click.command(epilog=options.FILES_HELP)
+@options.vocab
+@options.files
+@options.text
 @options.with_loading
-def verify(
-    loading: options.Loading,
-    vocab: options.Vocab,
-    files: options.Files = None,
-    text: options.Text = None,
-) -> None:
+def verify(loading: options.Loading, vocab: str, files: Sequence[str], text: str | None) -> None:
     """Check the ids against the library that the vocabulary came from, which must be installed.
 
     Each file is one text, with no template tokens added. The exit status is 1 if any id differs.
     """
     listed = inputs(files, text)
     tokenizer = loading.load(vocab)
-    origin = open_origin(_vocabulary_file(vocab, loading), tokenizer.definition)
+    origin = open_origin(loading.file(vocab), tokenizer.definition)
     encode = partial(
         tokenizer.encode,
         add_special_tokens=False,
@@ -56,15 +54,7 @@ def verify(
         lines.append(f"{name}: {size / max(seconds, 1e-9) / 1e6:,.1f} MB/s")
     write_text("\n".join(lines) + "\n")
     if difference:
-        raise typer.Exit(1)
-
-
-def _vocabulary_file(vocab: str, loading: options.Loading) -> formats.File:
-    name, path, folder, _ = sources.locate(vocab, loading.keywords.get("revision"))
-    if path is not None:
-        return formats.File(path, folder, name)
-    assert folder is not None
-    return formats.choose_file(folder)
+        raise click.exceptions.Exit(1)
 
 
 def _timed(encode: Callable[[str], list[int]], text: str) -> tuple[list[int], float]:

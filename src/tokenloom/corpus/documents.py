@@ -6,18 +6,15 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from tokenloom.batch import Batch, PackedTexts
 from tokenloom.corpus.manifest import Options
-from tokenloom.corpus.plan import Segment, is_parquet, is_whole
+from tokenloom.corpus.plan import Segment, is_whole
 from tokenloom.errors import FormatError, LimitError, TextError
 from tokenloom.texts import BadRow, Block, layout_of, read_range, read_stream
-from tokenloom.texts.remote import reading
+from tokenloom.texts.names import reading
 from tokenloom.tokenizer import Tokenizer
-
-if TYPE_CHECKING:
-    from tokenloom.texts.parquet import ParquetBlock
 
 Result = TypeVar("Result")
 
@@ -26,7 +23,7 @@ class Encoded(NamedTuple):
     """What one block gave."""
 
     segment: Segment
-    block: "Block | ParquetBlock"
+    block: Block
     passed: int
     """How many documents come before the batch: those that an earlier run wrote."""
     batch: Batch
@@ -49,17 +46,11 @@ def encode_segments(
     return _in_order(tasks(written), threads)
 
 
-def _read(segment: Segment, options: Options) -> Iterator["Block | ParquetBlock"]:
+def _read(segment: Segment, options: Options) -> Iterator[Block]:
     file, start, end = segment
     layout = layout_of(file.name, options.field, keep_ends=options.whole_files)
     with reading(file.name):
-        if is_parquet(file.name):
-            from tokenloom.texts.parquet import read_parquet
-
-            field = "text" if options.field is None else options.field
-            with file.open() as stream:
-                yield from read_parquet(stream, file.name, field, start, end)
-        elif end - start < file.size:
+        if end - start < file.size:
             yield from read_range(file.open, file.name, layout, start, end)
         else:
             with file.open() as stream:
@@ -76,18 +67,17 @@ def _joined(blocks: Iterator[Block]) -> Block:
     return whole
 
 
-def _texts(block: "Block | ParquetBlock", options: Options) -> tuple[PackedTexts, list[BadRow]]:
+def _texts(block: Block, options: Options) -> tuple[PackedTexts, list[BadRow]]:
     bad_rows: list[BadRow] = []
     if not options.skip_bad_rows:
         texts = block.texts()
-    elif isinstance(block, Block) and block.damage:
+    elif block.damage:
         # Never skipped: nobody can say which rows a damaged archive has lost.
         raise FormatError(str(block.damage))
     else:
         # Counting the lines before each segment would read a large file many times over.
-        block = replace(block, lines_skipped=int) if isinstance(block, Block) else block
-        texts = block.texts(bad_rows.append)
-    if isinstance(block, Block) and block.layout.keep_ends:
+        texts = replace(block, lines_skipped=int).texts(bad_rows.append)
+    if block.layout.keep_ends:
         # The file is one document, which one bad line spoils.
         ends = array("q", [] if bad_rows else [max(texts.ends[-1:], default=0)])
         return PackedTexts(texts.data, array("q", [0] * len(ends)), ends), bad_rows[:1]
@@ -95,7 +85,7 @@ def _texts(block: "Block | ParquetBlock", options: Options) -> tuple[PackedTexts
 
 
 def _encode(
-    tok: Tokenizer, options: Options, segment: Segment, block: "Block | ParquetBlock", passed: int
+    tok: Tokenizer, options: Options, segment: Segment, block: Block, passed: int
 ) -> Encoded:
     (data, starts, ends), bad_rows = _texts(block, options)
     try:
@@ -105,20 +95,15 @@ def _encode(
     return Encoded(segment, block, passed, batch, bad_rows)
 
 
-def _located(error: Exception, tok: Tokenizer, block: "Block | ParquetBlock") -> Exception:
+def _located(error: Exception, tok: Tokenizer, block: Block) -> Exception:
     """The error of the first row that fails by itself, with its line."""
-    for row in _each_line(block) if isinstance(block, Block) else block.each_row():
+    for row in block.each_row():
         try:
             tok.encode_batch(row.texts(id), threads=1)
         except (TextError, LimitError) as own:
-            line = row.first_line + (row.lines_skipped() if isinstance(row, Block) else 0)
+            line = row.first_line + row.lines_skipped()
             return type(own)(f"{row.file}:{line}: {str(own).removeprefix('text 0: ')}")
     return type(error)(f"{block.file}: {error}")
-
-
-def _each_line(block: Block) -> Iterator[Block]:
-    for number, line in enumerate(block.lines.split(b"\n"), block.first_line):
-        yield replace(block, lines=line + b"\n", first_line=number)
 
 
 def _in_order(tasks: Iterable[Callable[[], Result]], threads: int) -> Generator[Result, None, None]:

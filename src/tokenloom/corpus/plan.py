@@ -5,7 +5,7 @@ The plan follows from the files' sizes and the options alone, never from the num
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import NamedTuple
 from uuid import uuid4
 
@@ -14,7 +14,8 @@ from xxhash import xxh3_128_hexdigest
 from tokenloom.corpus.folder import OWN_FILE
 from tokenloom.corpus.manifest import Options
 from tokenloom.errors import ArgumentError, NotFoundError
-from tokenloom.texts import is_compressed, layout_of
+from tokenloom.texts import layout_of
+from tokenloom.texts.names import holds_texts, is_compressed
 from tokenloom.texts.remote import InputFile, find_files
 
 # At four bytes of text a token, a unit fills about four shards.
@@ -44,14 +45,9 @@ class Unit(NamedTuple):
         return xxh3_128_hexdigest("\n".join(stamps).encode())
 
 
-def is_parquet(name: str) -> bool:
-    return name.lower().endswith((".parquet", ".pq"))
-
-
 def is_whole(name: str, options: Options) -> bool:
     """Whether all of the file is one document."""
-    is_plain = not is_parquet(name) and layout_of(name, options.field).field is None
-    return options.whole_files and is_plain
+    return options.whole_files and layout_of(name, options.field).field is None
 
 
 def list_inputs(
@@ -64,7 +60,7 @@ def list_inputs(
         for file, in_folder in find_files(pattern):
             if own.fullmatch(file.location):
                 continue
-            if in_folder and not options.whole_files and not _has_text_suffix(file.name):
+            if in_folder and not options.whole_files and not holds_texts(file.name):
                 on_left_out(file.name)
             elif (first := files.setdefault(file.location, file)) is not file:
                 again = "" if first.name == file.name else f", as {first.name}"
@@ -95,9 +91,3 @@ def _share_out(files: list[InputFile], options: Options) -> Iterator[list[Segmen
             segments.append(Segment(file, start, end))
             start, room, more = end, room - (end - start), end < file.size
     yield segments
-
-
-def _has_text_suffix(name: str) -> bool:
-    unpacked = PurePath(name).stem if is_compressed(name) else name
-    is_json = layout_of(name).field is not None
-    return is_json or is_parquet(name) or unpacked.lower().endswith((".txt", ".text"))

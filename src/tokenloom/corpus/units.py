@@ -14,8 +14,6 @@ from tokenloom.corpus.manifest import Options, Shard, Span, Stored
 from tokenloom.corpus.plan import Unit
 from tokenloom.corpus.shards import ShardWriter
 from tokenloom.errors import ArgumentError
-from tokenloom.kernels.texts.lines import count_newlines
-from tokenloom.texts import Block
 from tokenloom.tokenizer import Tokenizer
 
 Advance = Callable[[int], object]
@@ -114,9 +112,9 @@ class _Run:
                 raise ArgumentError(f"the input {file.name} changed while the job ran")
         if self.writer:
             self._commit(self.writer)
-        if not isinstance(block, Block) or segment is not self.unit.segments[-1]:
-            return skipped_rows, 0
-        return skipped_rows, block.first_line - 1 + count_newlines(block.lines)
+        return skipped_rows, block.lines_read() if block and segment is self.unit.segments[
+            -1
+        ] else 0
 
     def _add(self, encoded: Encoded, seen: int) -> None:
         """A shard ends before the document that would overfill it, so blocks leave no trace."""

@@ -20,7 +20,17 @@ class LocalFolder:
         return str(self._path)
 
     def find(self, name: str) -> Path | None:
-        return self._path / name if os.path.isfile(self._path / name) else None
+        """Case counts only between two names, so that every system finds the same files."""
+        path = self._path / name
+        if not os.path.isfile(path):
+            path = self._path / self._by_lower_case.get(name.lower(), name)
+        return path if os.path.isfile(path) else None
+
+    @cached_property
+    def _by_lower_case(self) -> dict[str, str]:
+        with suppress(OSError):
+            return {name.lower(): name for name in sorted(os.listdir(self._path))}
+        return {}
 
     def names(self, subfolder: str = "") -> list[str]:
         try:

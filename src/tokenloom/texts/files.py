@@ -3,33 +3,36 @@
 import io
 import os
 import sys
-from codecs import BOM_UTF8
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from functools import cache, partial
-from pathlib import PurePath
 from typing import IO, Any, BinaryIO
 
 from tokenloom import limits
-from tokenloom.errors import ArgumentError, FormatError, LimitError, NotFoundError
+from tokenloom.errors import ArgumentError, FormatError, LimitError
 from tokenloom.kernels.texts.lines import count_newlines
 from tokenloom.texts.blocks import BadRow, Block, Layout
+from tokenloom.texts.names import (
+    JSON_SUFFIXES,
+    NOT_AN_ARCHIVE,
+    is_compressed,
+    is_parquet,
+    reading,
+    unpacked_name,
+)
 
 BLOCK_BYTES = 1 << 20
 # A decompressor that meets damage loses what the same call had unpacked, so reads are small.
 _READ_BYTES = 1 << 16
-_COMPRESSED_SUFFIXES = (".gz", ".zst", ".zstd", ".bz2", ".xz")
-_JSON_SUFFIXES = (".jsonl", ".ndjson", ".jsonlines", ".json")
-
-
-def is_compressed(name: str) -> bool:
-    return name.lower().endswith(_COMPRESSED_SUFFIXES)
 
 
 def layout_of(name: str, field: str | None = None, *, keep_ends: bool = False) -> Layout:
-    """JSON Lines if the name says so, or if there is a field and the name is no .txt."""
-    unpacked = (PurePath(name).stem if is_compressed(name) else name).lower()
-    if unpacked.endswith(_JSON_SUFFIXES) or (field is not None and not unpacked.endswith(".txt")):
+    """Rows with fields if the name says so, or if there is a field and the name is no .txt."""
+    unpacked = unpacked_name(name)
+    is_asked = field is not None and not unpacked.endswith(".txt")
+    if is_asked or is_parquet(name) or unpacked.endswith(JSON_SUFFIXES):
         return Layout("text" if field is None else field)
     return Layout(None, keep_ends)
 
@@ -37,28 +40,30 @@ def layout_of(name: str, field: str | None = None, *, keep_ends: bool = False) -
 def read_file(path: str | os.PathLike[str], layout: Layout) -> Iterator[Block]:
     """`read_stream` on a local file."""
     name = os.fspath(path)
-    try:
-        with open(name, "rb") as stream:
-            yield from read_stream(stream, name, layout)
-    except FileNotFoundError:
-        raise NotFoundError(f"{name}: no such file") from None
-    except OSError as error:
-        raise FormatError(f"{name}: cannot be read: {error.strerror or error}") from None
+    with reading(name), open(name, "rb") as stream:
+        yield from read_stream(stream, name, layout)
 
 
 def read_stream(stream: BinaryIO, name: str, layout: Layout) -> Iterator[Block]:
     """Blocks of about BLOCK_BYTES. Compression is recognised, and the stream is left open."""
+    if is_parquet(name):
+        yield from read_range(lambda: nullcontext(stream), name, layout, 0, sys.maxsize)
+        return
     stored = _Counted(stream)
     with io.BufferedReader(stored) as packed, _unpacked(packed, name) as unpacked:
         if unpacked is packed and is_compressed(name):
-            damage = BadRow(name, 1, "the file is not the archive that its name says")
+            damage = BadRow(name, 1, NOT_AN_ARCHIVE)
             yield Block(name, layout, bytearray(), 1, stored.count, damage)
         else:
             yield from _blocks(unpacked, stored, name, layout, at_file_start=True)
 
 
 def read_range(
-    open_file: Callable[[], BinaryIO], name: str, layout: Layout, start: int, end: int
+    open_file: Callable[[], AbstractContextManager[BinaryIO]],
+    name: str,
+    layout: Layout,
+    start: int,
+    end: int,
 ) -> Iterator[Block]:
     """The lines that start within bytes `start` to `end` of an uncompressed file.
 
@@ -67,6 +72,12 @@ def read_range(
     """
     if is_compressed(name):
         raise ArgumentError(f"{name} is compressed, so it cannot be read in ranges")
+    if is_parquet(name):
+        from tokenloom.texts.parquet import read_parquet
+
+        with open_file() as stream:
+            yield from read_parquet(stream, name, layout, start, end)
+        return
 
     @cache
     def lines_skipped() -> int:
@@ -104,7 +115,7 @@ class _Counted(io.RawIOBase):
 
 
 def _unpacked(packed: BinaryIO, name: str) -> BinaryIO:
-    if name.lower().endswith((".txt", *_JSON_SUFFIXES)):
+    if name.lower().endswith((".txt", *JSON_SUFFIXES)):
         return packed
     from xopen import xopen
 
@@ -139,12 +150,20 @@ def _blocks(
             raise LimitError(f"{name}:{line}: a line is over {limits.MAX_UNCUT_BYTES:,} bytes long")
         rest = lines[end:]
         del lines[end:]
-        if at_file_start and line == 1 and lines.startswith(BOM_UTF8):
-            del lines[: len(BOM_UTF8)]
+        if at_file_start and line == 1:
+            _drop_mark(lines, name, layout)
         next_line = line + count_newlines(lines)
         bad_row = BadRow(name, next_line, damage) if damage else None
         yield Block(name, layout, lines, line, stored.count - accounted, bad_row)
         lines, line, accounted = rest, next_line, stored.count
+
+
+def _drop_mark(lines: bytearray, name: str, layout: Layout) -> None:
+    if lines.startswith(BOM_UTF8):
+        del lines[: len(BOM_UTF8)]
+    # Not one bad row to skip: most of the lines after it would pass for UTF-8, as garbage.
+    elif lines.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) and layout == Layout():
+        raise FormatError(f"{name}: this is UTF-16 text. Save it as UTF-8")
 
 
 def _read_lines(unpacked: IO[bytes], lines: bytearray) -> bool:

@@ -1,7 +1,7 @@
 """Reads one column of a Parquet file, as blocks of packed texts."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -10,57 +10,50 @@ from pyarrow.parquet import ParquetFile
 
 from tokenloom.batch import PackedTexts
 from tokenloom.errors import FormatError
-from tokenloom.texts.blocks import BadRow, OnBadRow
+from tokenloom.texts.blocks import BadRow, Block, Layout, OnBadRow
 from tokenloom.texts.files import BLOCK_BYTES
 
 _MOST_ROWS = 4096
 _TEXT_TYPES = ("string", "binary")
 
 
-@dataclass(frozen=True)
-class ParquetBlock:
-    """Some rows of the column. A row's number, from 1, stands for its line."""
-
-    file: str
-    field: str
-    rows: Any
-    first_line: int
-    stored_size: int
+class ParquetBlock(Block):
+    """Its `lines` are an Arrow array, and a row's number in the file stands for its line."""
 
     def texts(self, on_bad_row: OnBadRow | None = None) -> PackedTexts:
-        """As `Block.texts`."""
-        rows = self.rows.cast(pa.large_binary())
+        rows = self.lines.cast(pa.large_binary())
         if rows.null_count or not _is_utf8(rows):
             rows = rows.filter([self._is_good(rows, i, on_bad_row) for i in range(len(rows))])
         _, offsets, data = rows.buffers()
         bounds = np.frombuffer(offsets, np.int64, len(rows) + 1, 8 * rows.offset)
         return PackedTexts(data or b"", bounds[:-1], bounds[1:])
 
-    def each_row(self) -> Iterator["ParquetBlock"]:
-        for i in range(len(self.rows)):
-            yield ParquetBlock(self.file, self.field, self.rows[i : i + 1], self.first_line + i, 0)
+    def each_row(self) -> Iterator[Block]:
+        for i in range(len(self.lines)):
+            yield replace(self, lines=self.lines[i : i + 1], first_line=self.first_line + i)
+
+    def lines_read(self) -> int:
+        return 0
 
     def _is_good(self, rows: Any, index: int, on_bad_row: OnBadRow | None) -> bool:
         if not rows[index].is_valid:
-            reason = f"the field {self.field!r} is null"
+            reason = f"the field {self.layout.field!r} is null"
         elif not _is_utf8(rows[index : index + 1]):
             reason = "the row is not UTF-8"
         else:
             return True
-        row = BadRow(self.file, self.first_line + index, reason)
-        if on_bad_row is None:
-            raise FormatError(str(row))
-        on_bad_row(row)
+        self._report(BadRow(self.file, self.first_line + index, reason), on_bad_row)
         return False
 
 
 def read_parquet(
-    stream: BinaryIO, name: str, field: str, start: int, end: int
+    stream: BinaryIO, name: str, layout: Layout, start: int, end: int
 ) -> Iterator[ParquetBlock]:
     """The row groups that fall to bytes `start` to `end`. Ranges that tile give each once."""
     file = ParquetFile(
         stream, buffer_size=BLOCK_BYTES, pre_buffer=False, page_checksum_verification=True
     )
+    field = str(layout.field)
     _check_column(file.schema_arrow, name, field)
     offset, line = 0, 1
     for number in range(file.num_row_groups):
@@ -71,7 +64,7 @@ def read_parquet(
             first = line
             for batch in file.iter_batches(step, [number], [field], use_threads=False):
                 share = size * len(batch) // group.num_rows
-                yield ParquetBlock(name, field, batch.column(field), first, share)
+                yield ParquetBlock(name, layout, batch.column(field), first, share)
                 first += len(batch)
             if first != line + group.num_rows:
                 raise FormatError(f"{name}:{first}: the row group is cut short or damaged")

@@ -5,21 +5,16 @@ import os
 import re
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any, BinaryIO, NamedTuple, cast
 
 from tokenloom.errors import (
     ArgumentError,
     FormatError,
-    MissingExtraError,
-    NotFoundError,
-    TokenloomError,
 )
+from tokenloom.texts.names import public, reading
 
 _URL = re.compile(r"[a-z][\w+.-]+(://|::)", re.IGNORECASE)
 _CHAIN = re.compile(r"::(?![0-9a-f:]*\])")  # but not inside an IPv6 address
-# A password, and the query that signs a link.
-_SECRETS = re.compile(r"(?<=://)[^/@:]*:[^/]*@|\?[^/]*=.*")
 # What the stores call the things that change when a file does.
 _STAMP_KEYS = ("ETag", "etag", "generation", "blob_id", "CRC", "mtime", "created", "Last-Modified")
 
@@ -51,24 +46,8 @@ def find_files(pattern: str) -> Iterator[tuple[InputFile, bool]]:
 
     Hidden files count only where they are named.
     """
-    with reading(_public(pattern)):
+    with reading(public(pattern)):
         yield from _find_remote(pattern) if _URL.match(pattern) else _find_local(pattern)
-
-
-@contextmanager
-def reading(name: str) -> Iterator[None]:
-    """Name the file in whatever a disk, a store's client or a decoder raises."""
-    try:
-        yield
-    except (TokenloomError, MemoryError):
-        raise
-    except ImportError as error:
-        raise MissingExtraError(f"{name}: {error}: pip install 'tokenloom[corpus]'") from None
-    except FileNotFoundError:
-        raise NotFoundError(f"{name}: no such file") from None
-    except Exception as error:
-        reason = getattr(error, "strerror", None) or _public(str(error))
-        raise FormatError(f"{name}: cannot be read: {reason}") from None
 
 
 def _find_local(pattern: str) -> Iterator[tuple[InputFile, bool]]:
@@ -119,12 +98,12 @@ def _describe(location: str) -> InputFile:
         filesystem.invalidate_cache(path)
         info = filesystem.info(path)
         # In a chain such as zip://a.txt::s3://b.zip, the name ends with the file that is read.
-        name = "::".join(_public(url) for url in _CHAIN.split(location)[::-1])
+        name = "::".join(public(url) for url in _CHAIN.split(location)[::-1])
         if info["size"] is None:
             raise FormatError(f"{name}: the server gives no size: download the file")
         stamp = " ".join(str(info[key]) for key in _STAMP_KEYS if key in info)
         return InputFile(name, location, info["size"], stamp)
-    name = _public(os.path.normpath(location))
+    name = public(os.path.normpath(location))
     with reading(name):
         status = os.stat(location)
     if not stat.S_ISREG(status.st_mode):
@@ -138,8 +117,3 @@ def _filesystem(url: str) -> tuple[Any, str]:
     from fsspec import url_to_fs
 
     return cast(tuple[Any, str], url_to_fs(url))
-
-
-def _public(text: str) -> str:
-    text = _SECRETS.sub("", text) if "://" in text else text
-    return text.encode(errors="backslashreplace").decode()

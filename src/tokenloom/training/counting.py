@@ -103,9 +103,10 @@ def _text_tasks(batch: list[str], size: int, encoder: Encoder) -> Iterator[_Task
 
 def _count_block(block: texts.Block, encoder: Encoder, counter: WordCounter) -> None:
     packed = block.texts()
-    if encoder.cleanup is None and len(packed.data) < _LONGEST_UNDIVIDED:
+    is_padded = isinstance(packed.data, bytearray)
+    if is_padded and encoder.cleanup is None and len(packed.data) < _LONGEST_UNDIVIDED:
         counter.count_adjoining(packed.data, bytes(packed.ends))
-    elif packed.ends:
+    elif len(packed.ends):
         rows = Rows(encoder, False, None, True)
         rows.add_packed(*(memoryview(part).cast("B") for part in packed))
         for share in rows.shares():

@@ -6,7 +6,6 @@ from typing import Literal, NamedTuple, get_args
 
 from tokenloom.definition import (
     BPE,
-    GPT2_PATTERN,
     AddedToken,
     BertNormalizer,
     ByteFallback,
@@ -35,7 +34,7 @@ from tokenloom.definition import (
     WordPiece,
     WordPieceDecoder,
 )
-from tokenloom.errors import ArgumentError, ArgumentTypeError
+from tokenloom.errors import ArgumentError
 from tokenloom.training.growing import is_sentencepiece
 
 Algorithm = Literal["bpe", "unigram", "wordpiece", "wordlevel"]
@@ -77,7 +76,7 @@ class _Entry(NamedTuple):
 def new_draft(
     algorithm: str,
     special_tokens: list[str],
-    pattern: str | Regex | None,
+    pattern: Regex | None,
     normalization: Iterable[str | Normalizer],
     byte_level: bool | None,
     byte_fallback: bool | None,
@@ -91,10 +90,6 @@ def new_draft(
         raise ArgumentError("only BPE can be byte_level; Unigram has byte_fallback")
     if byte_fallback and not may_fall_back:
         raise ArgumentError("byte_fallback is for Unigram, and for BPE with byte_level=False")
-    if not isinstance(pattern, str | Regex | None):
-        raise ArgumentTypeError(f"pattern must be a str, not {type(pattern).__name__}")
-    if isinstance(pattern, str):
-        pattern = GPT2_PATTERN if pattern == "gpt2" else Regex(pattern)
     if byte_level:
         split = Split(pattern or DEFAULT_PATTERN)
         draft = Definition(BPE(_EMPTY, b"", True), (), (split,), decoders=(ByteLevelDecoder(),))

@@ -20,7 +20,7 @@ from cython.cimports.tokenloom.kernels.base import (
     u32,
     u64,
 )
-from cython.cimports.tokenloom.kernels.cpu import popcount, store64
+from cython.cimports.tokenloom.kernels.cpu import load64, lowest_bit, popcount, store64
 from cython.cimports.tokenloom.kernels.texts.id_lines import (
     TILE,
     Offsets,
@@ -55,14 +55,14 @@ def find_lines(data: bytes) -> tuple[memoryview, memoryview]:
         while tile < size:
             for i in range(_find_feeds(text + tile, min(size - tile, TILE), feeds)):
                 feed: u64 = tile + feeds[i]
-                _push(address(starts), start, 8)
-                _push(address(ends), feed - (text[feed - (feed > 0)] == ord("\r")), 8)
+                _push(address(starts), start)
+                _push(address(ends), feed - (text[feed - (feed > 0)] == ord("\r")))
                 start = feed + 1
             tile += TILE
         if start < size:
-            _push(address(starts), start, 8)
-            _push(address(ends), size, 8)
-        return _view(starts).cast("q"), _view(ends).cast("q")
+            _push(address(starts), start)
+            _push(address(ends), size)
+        return _view(starts), _view(ends)
     finally:
         release(address(starts))
         release(address(ends))
@@ -92,34 +92,53 @@ def _find_feeds(text: Text, size: size_t, out: U32s) -> size_t:
 
 
 def parse_id_lines(data: bytes) -> IdRows | None:
-    """None unless each line is a plain list: numbers of up to nine digits, spaces and commas."""
-    ids: Buffer = Buffer(cython.NULL, 0, 0)
+    """None unless each line is a plain list: numbers of up to seven digits, spaces and commas."""
+    ended: bytes = data.removesuffix(b"\n") + b"\n" + bytes(8)
+    at: Text = ended
+    end: Text = at + len(ended) - 8
+    room: bytearray = bytearray(2 * len(ended))
+    ids: U32s = cast(U32s, cast(U8s, room))
     starts: Buffer = Buffer(cython.NULL, 0, 0)
     count: u64 = 0
-    token: u32 = 0
-    digits: u32 = 0
     brackets: u32 = 0
-    ended: bytes = data.replace(b"\r\n", b"\n").removesuffix(b"\n") + b"\n"
-    byte: u8
     try:
-        _push(address(starts), count, 8)
-        for byte in ended:
-            if ord("0") <= byte <= ord("9") and digits < 9:
-                token, digits = 10 * token + byte - ord("0"), digits + 1
-                continue
-            brackets += byte == ord("[")
-            if byte not in b" \t\n,[]" or brackets > 1:
+        _push(address(starts), count)
+        while at < end:
+            word: u64 = load64(at) ^ cast(u64, 0x3030303030303030)
+            # A carry out of one byte can only mark later ones.
+            others: u64 = (word | word + cast(u64, 0x7676767676767676)) & cast(
+                u64, 0x8080808080808080
+            )
+            if not others:
                 return None
-            if digits:
-                _push(address(ids), token, 4)
-                count, token, digits = count + 1, 0, 0
-            if byte == ord("\n"):
+            digits: size_t = lowest_bit(others) >> 3
+            ids[count] = _value(word << 8 << 56 - 8 * digits)
+            count += digits > 0
+            byte: u8 = at[digits]
+            at += digits + 1
+            if byte in b" ,\t" or (byte == ord("\r") and at[0] == ord("\n")):
+                continue
+            if byte == ord("\n") and brackets != 1:
                 brackets = 0
-                _push(address(starts), count, 8)
-        return IdRows(_view(ids).cast("I"), _view(starts).cast("q"))
+                _push(address(starts), count)
+            elif brackets < 2 and byte == (ord("]") if brackets else ord("[")):
+                brackets += 1
+            else:
+                return None
+        return IdRows(memoryview(room)[: 4 * count].cast("I"), _view(starts))
     finally:
-        release(address(ids))
         release(address(starts))
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _value(digits: u64) -> u32:
+    """Of eight digits, a byte each and the first lowest. Neighbours join in twos, fours, eights."""
+    digits = (digits * 10 + (digits >> 8)) & cast(u64, 0x00FF00FF00FF00FF)
+    digits = (digits * 100 + (digits >> 16)) & cast(u64, 0x0000FFFF0000FFFF)
+    return cast(u32, digits * 10_000 + (digits >> 32))
 
 
 @cython.final
@@ -223,12 +242,14 @@ def _four_digits(number: u32) -> u32:
 @cython.cfunc
 @cython.inline
 @cython.exceptval(-1, check=False)
-def _push(buffer: BufferRef, value: u64, size: size_t) -> cython.int:
-    if not append(buffer, address(value), size):
+def _push(buffer: BufferRef, value: u64) -> cython.int:
+    if not append(buffer, address(value), 8):
         raise MemoryError
     return 0
 
 
 @cython.cfunc
 def _view(buffer: Buffer) -> memoryview:
-    return memoryview(cast(cython.p_char, buffer.data)[: buffer.size] if buffer.size else b"")
+    return memoryview(cast(cython.p_char, buffer.data)[: buffer.size] if buffer.size else b"").cast(
+        "q"
+    )
