@@ -5,6 +5,8 @@ import pytest
 from support.chats import CHATML, QWEN, TEMPLATES, conversation
 
 from tokenloom import ArgumentError
+from tokenloom.chat import masks
+from tokenloom.chat.sandbox import Template
 
 TAGGED = """\
 {%- for m in messages %}{{ '<|im_start|>' + m.role + '\\n' }}
@@ -124,3 +126,50 @@ def test_the_mask_survives_pickling_and_later_edits(tok):
     chat = tok.encode_chat(messages)
     messages[1]["content"] = "something else"
     assert pickle.loads(pickle.dumps(chat)).assistant_mask == expected
+
+
+def agent_loop(rounds):
+    call = {"role": "assistant", "reasoning": "hm", "tool_calls": [{"function": "f"}]}
+    return [*conversation("q"), *[call, {"role": "tool", "content": "r"}] * rounds]
+
+
+def long_talk(rounds):
+    return conversation(*(f"turn {n}" for n in range(2 * rounds)), system="zero")
+
+
+LONG_CASES = {
+    **{style: (source, long_talk) for style, source in TEMPLATES.items()},
+    "agent": (QWEN, agent_loop),
+    "asked again": (QWEN, lambda n: agent_loop(n // 2) + agent_loop(n // 2)),
+}
+NUMBERED = CHATML.replace(
+    "m['role'] + ", "m['role'] + (loop.index // 2 * 'i' if m.role == 'user' else '') + "
+)
+
+
+@pytest.mark.parametrize(
+    ("source", "talk"), [*LONG_CASES.values(), (NUMBERED, long_talk)], ids=[*LONG_CASES, "numbered"]
+)
+def test_excerpts_find_what_whole_prefixes_do(tok, monkeypatch, source, talk):
+    messages = talk(20)
+    unfinished = {"continue_final_message": messages[-1]["role"] == "assistant"}
+    choices = {}, {"add_generation_prompt": True}, unfinished
+    found = [replies(tok, messages, source, **options) for options in choices]
+    monkeypatch.setattr(masks, "_AT_ONCE", 99)
+    assert found == [replies(tok, messages, source, **options) for options in choices]
+    assert len(found[0]) == 20
+
+
+@pytest.mark.parametrize(("source", "talk"), LONG_CASES.values(), ids=LONG_CASES)
+def test_a_mask_takes_work_in_proportion_to_the_turns(tok, monkeypatch, source, talk):
+    rendered, render = [], Template.render
+
+    def counted(template, variables):
+        rendered[-1] += len(variables["messages"])
+        return render(template, variables)
+
+    monkeypatch.setattr(Template, "render", counted)
+    for rounds in 30, 90:
+        rendered.append(0)
+        replies(tok, talk(rounds), source)
+    assert rendered[1] < 4 * rendered[0]

@@ -5,8 +5,8 @@ from functools import cached_property, lru_cache, partial
 from typing import Any
 
 from tokenloom.chat.controls import Controls, Reader
-from tokenloom.chat.conversation import Variables, plain_variables, render_unfinished
-from tokenloom.chat.masks import Turns, mask_of, tagged_spans
+from tokenloom.chat.conversation import Variables, plain_variables, render
+from tokenloom.chat.masks import mask_of, reply_spans
 from tokenloom.chat.sandbox import Sandbox, Template
 from tokenloom.chat.shadow import Shadow, lines_up
 from tokenloom.engine.assembly import Engine
@@ -61,13 +61,13 @@ class _Layout:
     ) -> Chat:
         """`own` may spell control tokens. `given` may not, and `strings` are those in it."""
         reader, template, variables = self._reader, self._template, own | given
-        text = to_read = to_search = _render(template, unfinished, variables)
+        text = to_read = to_search = render(template, unfinished, variables)
         ids = reader.ids(text)
         joined = "".join(strings)
         suspects = self._shadow.starts + self._controls.aliases(joined)
         if self._shadow.differs(strings, joined, suspects):
             disguised = own | self._shadow.disguise(given, suspects)
-            shadow = _render(self._shadow.template, unfinished, disguised)
+            shadow = render(self._shadow.template, unfinished, disguised)
             if not self._controls.agree(text, ids, shadow):
                 if not lines_up(shadow, text):
                     raise ArgumentError(
@@ -79,19 +79,10 @@ class _Layout:
                 template, variables, to_search = self._shadow.template, disguised, shadow
 
         def find_mask() -> list[int]:
-            spans = None
-            if template.has_generation_tags:
-                spans = tagged_spans(partial(_render, template, unfinished), variables, to_search)
-            if not spans:
-                turns = Turns(template.render, self._controls.pattern, to_search)
-                spans = list(turns.spans(variables, unfinished))
+            spans = reply_spans(template, self._controls.pattern, variables, to_search, unfinished)
             return mask_of(reader.offsets(to_read), spans)
 
         return Chat(ids, text, find_mask)
-
-
-def _render(template: Template, unfinished: bool, variables: Variables) -> str:
-    return render_unfinished(template, variables) if unfinished else template.render(variables)
 
 
 class ChatEncoder:

@@ -101,8 +101,10 @@ def _simplified(value: Any) -> Any:
     return f"<{type(value).__name__}>"
 
 
-def render_unfinished(template: Template, variables: Variables) -> str:
-    """The conversation up to the end of the last message's text, so that a model continues it."""
+def render(template: Template, unfinished: bool, variables: Variables) -> str:
+    """If `unfinished`, only up to the end of the last message's text, for a model to continue."""
+    if not unfinished:
+        return template.render(variables)
     *earlier, last = variables["messages"]
     last = last | {"content": _with_cursor(last.get("content"))}
     text, found, rest = template.render(variables | {"messages": [*earlier, last]}).rpartition(

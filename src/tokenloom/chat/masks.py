@@ -2,18 +2,17 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator
-from itertools import islice, takewhile
+from contextlib import suppress
 from operator import itemgetter
 
 from tokenloom.chat.controls import Span
-from tokenloom.chat.conversation import Variables
-from tokenloom.chat.sandbox import GENERATION_VARIABLES
+from tokenloom.chat.conversation import Variables, render
+from tokenloom.chat.sandbox import GENERATION_VARIABLES, Template
+from tokenloom.chat.turns import Turns
 from tokenloom.errors import ArgumentError
 
-Render = Callable[[Variables], str]
-
 _ASSISTANT_ROLES = ("assistant", "model")
+_AT_ONCE = 6
 _START, _END = "\ufdd0\ufdd1\ufdd0", "\ufdd0\ufdd2\ufdd0"
 
 
@@ -27,9 +26,20 @@ def mask_of(offsets: list[Span], spans: list[Span]) -> list[int]:
     return mask
 
 
-def tagged_spans(render: Render, variables: Variables, text: str) -> list[Span] | None:
+def reply_spans(
+    template: Template, controls: re.Pattern[str], variables: Variables, text: str, unfinished: bool
+) -> list[Span]:
+    """`text` is what the template wrote, and `controls` finds the control tokens in it."""
+    tagged = template.has_generation_tags and _tagged_spans(template, variables, text, unfinished)
+    return tagged or _untagged_spans(template, controls, variables, text, unfinished)
+
+
+def _tagged_spans(
+    template: Template, variables: Variables, text: str, unfinished: bool
+) -> list[Span] | None:
     """The `generation` blocks, or None if marking them changes the text."""
-    marked = render(variables | dict(zip(GENERATION_VARIABLES, (_START, _END), strict=True)))
+    marks = dict(zip(GENERATION_VARIABLES, (_START, _END), strict=True))
+    marked = render(template, unfinished, variables | marks)
     parts = re.split(f"({_START}|{_END})", marked)
     if "".join(parts[::2]) != text:
         return None
@@ -45,113 +55,51 @@ def tagged_spans(render: Render, variables: Variables, text: str) -> list[Span] 
     return sorted(spans + [(start, len(text)) for start in opened])
 
 
-def _unasked(prompt: str, tokens: list[re.Match[str]], closed: str) -> str:
-    """The next reply's header, if the template ends with one whether or not it is asked for."""
-    shared = list(takewhile(lambda token: closed.endswith(prompt[token.start() :]), tokens[::-1]))
-    if not shared:
-        return ""
-    # Both may share the token that ends a turn as well, which no role or other text follows.
-    first = shared.pop()
-    following = shared[-1].start() if shared else len(prompt)
-    return prompt[first.start() if prompt[first.end() : following].strip() else following :]
+def _untagged_spans(
+    template: Template, controls: re.Pattern[str], variables: Variables, text: str, unfinished: bool
+) -> list[Span]:
+    """Finding a reply costs as much as all the messages before it.
 
-
-class Turns:
-    """Finds each reply by rendering the conversation up to its start, and up to its end.
-
-    These are usually prefixes of the whole. Where they are not, because the template moves the
-    system prompt or drops earlier reasoning, control tokens are counted.
+    So later replies are found a few at a time in an excerpt, which is trusted only if the stretch
+    from the end of the reply before them to the end of the last is the same in the whole text.
     """
+    whole = Turns(template, controls, variables, text, unfinished)
+    exchanges = _Exchanges(variables["messages"])
+    spans = whole.spans(exchanges.replies[:_AT_ONCE], 0)
 
-    def __init__(self, render: Render, controls: re.Pattern[str], text: str) -> None:
-        self._render, self._controls, self._text = render, controls, text
+    def in_excerpt(first: int, done: int) -> list[Span] | None:
+        messages, numbers = exchanges.excerpt(first - 1, first + _AT_ONCE)
+        fewer = variables | {"messages": messages}
+        with suppress(ArgumentError):
+            short = render(template, unfinished, fewer)
+            (_, at), *found = Turns(template, controls, fewer, short, unfinished).spans(numbers, 0)
+            if text.startswith(short[at : found[-1][1]], done):
+                return [(start + done - at, end + done - at) for start, end in found]
+        return None
 
-    def spans(self, variables: Variables, unfinished: bool) -> Iterator[Span]:
-        messages, done = variables["messages"], 0
-        for number, message in enumerate(messages):
-            if message.get("role") not in _ASSISTANT_ROLES:
-                continue
-            try:
-                prompt, closed = (
-                    self._render(variables | {"messages": some, "add_generation_prompt": opens})
-                    for some, opens in ((messages[:number], True), (messages[: number + 1], False))
-                )
-                start, end = self._span(prompt, closed, unfinished and number == len(messages) - 1)
-                if not done <= start <= end:
-                    raise ArgumentError("its place in the text is out of order")
-            except ArgumentError as error:
-                raise ArgumentError(
-                    f"there is no assistant mask, because message {number} cannot be located: "
-                    f"{error}. Use a template that marks replies with {{% generation %}}"
-                ) from None
-            done = end
-            if start < end:
-                yield start, end
+    for first in range(_AT_ONCE, len(exchanges.replies), _AT_ONCE):
+        numbers, done = exchanges.replies[first : first + _AT_ONCE], spans[-1][1]
+        spans += in_excerpt(first, done) or whole.spans(numbers, done)
+    return [(start, end) for start, end in spans if start < end]
 
-    def _span(self, prompt: str, closed: str, runs_on: bool) -> Span:
-        if prompt == closed:
-            raise ArgumentError("the template writes nothing for it")
-        headers = list(self._controls.finditer(prompt))
-        closed, closer = self._closing(closed.removesuffix(_unasked(prompt, headers, closed)))
-        start = self._start(prompt, headers, closer)
-        return start, len(self._text) if runs_on else self._end(start, prompt, closed, closer)
 
-    def _end(self, start: int, prompt: str, closed: str, closer: str) -> int:
-        text, controls = self._text, self._controls
-        if text.startswith(closed):
-            return max(start, len(closed))
-        if not closer:
-            # No token ends a turn, so look for the text that follows its reasoning.
-            said = controls.split(closed[len(prompt) :])[-1]
-            at = text.find(said, start)
-            if said.strip() and at >= 0 and not controls.sub("", text[start:at]).strip():
-                return at + len(said)
-            raise ArgumentError("later messages change its text, and no control token ends it")
-        # The last turn may end with a token of its own.
-        body = closed.removesuffix(closer)
-        if text.startswith(body) and (other := controls.match(text, len(body))):
-            return other.end()
-        end = self._after(closer, closed.count(closer))
-        most = len(controls.findall(closed, len(prompt))) + len(controls.findall(prompt)[-2:])
-        is_one_turn = closed.count(closer) == prompt.count(closer) + 1
-        if end < 0 or not is_one_turn or len(controls.findall(text, start, end)) > most:
-            raise ArgumentError("later messages change its text, and the token that ends it")
-        return end
+class _Exchanges:
+    """A conversation, cut before each reply. Roles still alternate if exchanges are left out."""
 
-    def _closing(self, closed: str) -> tuple[str, str]:
-        """The text up to the control token that ends its last turn, and that token if any."""
-        found = list(self._controls.finditer(closed))[-2:]
-        if not found or closed[found[-1].end() :].strip():
-            return closed, ""
-        earlier, last = found[0], found[-1]
-        # A token that ends the whole document is gone once more messages follow.
-        if not self._text.startswith(closed[: last.end()]) and earlier is not last:
-            up_to_earlier = closed[: earlier.end()]
-            adjacent = not closed[earlier.end() : last.start()].strip()
-            if adjacent and self._text.startswith(closed[: last.start()].rstrip()):
-                return up_to_earlier, earlier[0]
-        return closed[: last.end()], last[0]
+    def __init__(self, messages: list[Variables]) -> None:
+        roles = [message.get("role") for message in messages]
+        self.replies = [at for at, role in enumerate(roles) if role in _ASSISTANT_ROLES]
+        self._messages, self._bounds = messages, [*self.replies, len(messages)]
+        # How a template writes a reply can depend on whether the user, or anyone, speaks later.
+        asked = max((at for at, role in enumerate(roles) if role == "user"), default=0)
+        self._telling = {bisect_right(self.replies, asked) - 1, len(self.replies) - 1}
 
-    def _start(self, prompt: str, headers: list[re.Match[str]], closer: str) -> int:
-        if self._text.startswith(prompt):
-            return len(prompt)
-        # The last part of the prompt that the whole text has too, after as many ended turns.
-        end = len(prompt)
-        for token in reversed(headers if closer else []):
-            if token[0] == closer:
-                break
-            header, end = prompt[token.start() : end], token.start()
-            start = self._after(header, prompt.count(header))
-            if start >= 0 and self._text.count(closer, 0, start) == prompt.count(closer):
-                return start
-        # A prompt may end by opening the reasoning, which a finished turn leaves out.
-        if len(headers) > 1 and not self._controls.sub("", prompt[headers[-2].start() :]).strip():
-            opened = headers[-1].start()
-            if headers[-1][0] != closer and self._text.startswith(prompt[:opened]):
-                return opened
-        raise ArgumentError("the text does not hold the prompt that the template writes for it")
-
-    def _after(self, part: str, number: int) -> int:
-        """The end of that occurrence of `part`, counted from 1, or -1."""
-        found = next(islice(re.finditer(re.escape(part), self._text), number - 1, None), None)
-        return found.end() if found else -1
+    def excerpt(self, start: int, stop: int) -> tuple[list[Variables], list[int]]:
+        """These exchanges, between the opening and some later ones, and their replies' numbers."""
+        count = len(self.replies)
+        later = sorted(index for index in {stop, *self._telling} if stop <= index < count)
+        messages, numbers = self._messages[: self.replies[0]], []
+        for index in (*range(start, min(stop, count)), *later):
+            numbers += [len(messages)] * (index < stop)
+            messages += self._messages[self._bounds[index] : self._bounds[index + 1]]
+        return messages, numbers
