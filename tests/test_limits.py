@@ -1,23 +1,19 @@
-"""Input past a limit is refused. Limits that belong to one reader or feature are tested there."""
+"""Input past a limit is refused, and a file is only ever data."""
 
+import json
+import os
+import pickle
 import re
-from array import array
+import subprocess
+import sys
 from pathlib import Path
 
+import past_limits
 import pytest
 
-from tokenloom import DefinitionError, LimitError, Tokenizer, limits
-from tokenloom.definition import (
-    BPE,
-    AddedToken,
-    Definition,
-    Precompiled,
-    Vocabulary,
-    WordLevel,
-)
-
-LETTERS = Vocabulary.from_tokens(["<unk>", "a", "aa"])
-WORDS = WordLevel(LETTERS, 0)
+import tokenloom
+from tokenloom import FormatError, limits
+from tokenloom.definition import Vocabulary, WordLevel
 
 
 def test_the_manual_states_every_limit():
@@ -27,67 +23,47 @@ def test_the_manual_states_every_limit():
     assert stated == {name: value for name, value in vars(limits).items() if name.isupper()}
 
 
-def test_a_token():
-    def with_token(size):
-        return Tokenizer(Definition(WordLevel(Vocabulary.from_tokens(["<unk>", "a" * size]), 0)))
-
-    assert with_token(limits.MAX_TOKEN_BYTES).encode("a" * limits.MAX_TOKEN_BYTES) == [1]
-    with pytest.raises(LimitError, match="a token has 65,537 bytes"):
-        with_token(limits.MAX_TOKEN_BYTES + 1)
-
-
-def test_ids():
-    count = limits.MAX_IDS + 1
-    with pytest.raises(LimitError, match="4,194,305 ids"):
-        Tokenizer(Definition(WordLevel(Vocabulary(b"", bytes(4 * count + 4), bytes(count)))))
-    with pytest.raises(LimitError, match="must be below 4,194,304"):
-        Tokenizer(Definition(WORDS, added_tokens=(AddedToken("b", limits.MAX_IDS),)))
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a process's memory has no cap")
+@pytest.mark.parametrize("case", past_limits.CASES)
+def test_a_refusal_comes_within_caps_on_memory_and_time(case, tmp_path):
+    done = subprocess.run(
+        [sys.executable, past_limits.__file__, case],
+        cwd=tmp_path,
+        env=os.environ | {"PYTHONPATH": str(Path(tokenloom.__file__).parent.parent)},
+        capture_output=True,
+        text=True,
+    )
+    (tmp_path / "file").unlink(missing_ok=True)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert re.match(past_limits.CASES[case][1], done.stdout)
 
 
-def test_merges():
-    merges = array("I", [1, 1, 2]).tobytes() * (limits.MAX_IDS + 1)
-    with pytest.raises(LimitError, match="4,194,305 merges"):
-        Tokenizer(Definition(BPE(LETTERS, merges)))
+def test_the_longest_tokens_work():
+    first, second = "a" * limits.MAX_TOKEN_BYTES, "b" * limits.MAX_TOKEN_BYTES
+    tok = past_limits.build(WordLevel(Vocabulary.from_tokens(["<unk>", first]), 0))
+    assert tok.with_tokens([second]).encode(first + second) == [1, 2]
 
 
-def test_text_with_no_safe_cut():
-    with pytest.raises(LimitError, match="no safe cut"):
-        Tokenizer(Definition(WORDS)).encode(bytes(limits.MAX_UNCUT_BYTES + 1))
+def test_loading_runs_no_code_from_a_folder(tmp_path):
+    ran = tmp_path / "ran"
+    (tmp_path / "custom.py").write_text(f"open({str(ran)!r}, 'w')")
+    (tmp_path / "vocab.txt").write_text("[UNK]\na\n")
+    settings = {"auto_map": {"AutoTokenizer": ["custom.Custom", None]}, "trust_remote_code": True}
+    settings["chat_template"] = f"{{{{ dict.fromkeys.__builtins__.open({str(ran)!r}, 'w') }}}}"
+    (tmp_path / "tokenizer_config.json").write_text(json.dumps(settings))
+    tok = tokenloom.load(tmp_path)
+    assert tok.encode("a") == [1]
+    with pytest.raises(FormatError, match="unsafe"):
+        tok.encode_chat([{"role": "user", "content": "a"}])
+    assert not ran.exists()
 
 
-def test_a_chat_template():
-    template = "{{ 1 }}".ljust(limits.MAX_CHAT_TEMPLATE_CHARS + 1)
-    with pytest.raises(LimitError, match="template has over"):
-        Tokenizer(Definition(WORDS)).encode_chat(
-            [{"role": "user", "content": "a"}], template=template
-        )
+def test_a_pickle_is_not_opened(tmp_path):
+    class Maker:
+        def __reduce__(self):
+            return os.mkdir, (str(tmp_path / "ran"),)
 
-
-def charsmap_of_paths(levels, replacement):
-    """Every way to take one byte from each level is a key. The keys share all that they can."""
-    units = array("I", bytes(4 * 256 * (len(levels) + 2)))
-    units[0], units[-256] = 256 << 10, 1 << 31
-    for depth, labels in enumerate(levels, 1):
-        for label in labels:
-            at, has_value = 256 * depth + label, depth == len(levels)
-            units[at] = (at ^ 256 * (depth + 1)) << 10 | has_value << 8 | label
-    return (4 * len(units)).to_bytes(4, "little") + units.tobytes() + replacement + b"\0"
-
-
-FOUR_BYTE_CHARACTERS = [range(0xF1, 0xF4), *[range(0x80, 0xC0)] * 3]
-
-
-@pytest.mark.parametrize(
-    ("levels", "replacement", "message"),
-    [
-        ([b"a"] * 101, b"b", "a key has over 100 characters"),
-        ([b"a"], b"b" * 1025, "a replacement has over 1,024 bytes"),
-        (FOUR_BYTE_CHARACTERS * 11, b"b", "over 8,388,608 branches"),
-        (FOUR_BYTE_CHARACTERS, b"b" * 1024, "add up to over 8,388,608 bytes"),
-    ],
-    ids=["key", "replacement", "branches", "replacements"],
-)
-def test_a_character_map(levels, replacement, message):
-    step = Precompiled(charsmap_of_paths(levels, replacement))
-    with pytest.raises(DefinitionError, match=message):
-        Tokenizer(Definition(WORDS, normalizers=(step,)))
+    (path := tmp_path / "tokenizer.model").write_bytes(pickle.dumps(Maker()))
+    with pytest.raises(FormatError, match="not a vocabulary"):
+        tokenloom.load(path)
+    assert not (tmp_path / "ran").exists()

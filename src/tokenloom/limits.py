@@ -7,7 +7,7 @@ MAX_IDS = 1 << 22
 """One more than the highest id. The kernels keep ids and merge priorities in 22 bits."""
 
 MAX_TOKEN_BYTES = 1 << 16
-"""One token."""
+"""One token, of the model or added."""
 
 MAX_NESTING = 64
 """Sequences within sequences in a file, and groups within groups in a pattern."""
@@ -28,11 +28,20 @@ PATTERN_SECONDS_PER_MB = 10.0
 MAX_SPLIT_STEPS = 256
 """The split steps of one tokenizer."""
 
+MAX_REWRITE_STEPS = 1024
+"""The normalizers of one tokenizer, and likewise its decoders."""
+
+MAX_TEMPLATE_SLOTS = 4096
+"""The texts and tokens in the template for one text, or for a pair."""
+
 MAX_CHAT_TEMPLATE_CHARS = 1 << 20
 """The source of a chat template."""
 
 MAX_CHAT_CHARS = 1 << 25
 """What a chat template writes, and each value that it builds on the way."""
+
+MAX_CHAT_HELD_CHARS = 1 << 27
+"""The large values that a chat template holds at one time, together."""
 
 CHAT_SECONDS = 5.0
 """The processor time that a chat template may take on one conversation."""

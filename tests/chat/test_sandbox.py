@@ -50,6 +50,13 @@ def test_only_data_is_in_reach(render, source):
         "{{ range(9999) | join('b' * 9999) }}",
         "{% for _ in range(99999) %}more{% endfor %}",
         "{% for _ in range(99999) %}{{ 'a' * 9999 }}{% endfor %}",
+        "{{ ('a' * 99999).strip('b' * 99999) }}",
+        "{{ ('a' * 99999) | trim('b' * 99999) }}",
+        "{{ ('a' * 99999).rfind('ab' * 9999) }}",
+        "{{ ('a' * 99999) | sort | length }}",
+        "{{ ('a ' * 999) | urlize(target='b' * 9999) | length }}",
+        "{{ range(99999) | map('center', 999) | list | length }}",
+        "{{ strftime_now('%c' * 9999) }}",
         DOUBLING % ("'a'", "n.x + n.x"),
         DOUBLING % ("'a'", "n.x ~ n.x"),
         DOUBLING % ("'a'", "[n.x, n.x]"),
@@ -70,12 +77,26 @@ def test_sizes_are_limited(render, source):
         "{% for _ in range(99999) %}{% for _ in range(99999) %}{% endfor %}{% endfor %}",
         "{% for _ in range(99999) if range(999) | list is none %}{% endfor %}",
         "{% macro f(n) %}{% if n %}{{ f(n - 1) ~ f(n - 1) }}{% endif %}{% endmacro %}{{ f(50) }}",
+        "{{ range(99999) | select('in', range(99999) | list) | max }}",
     ],
 )
 def test_time_is_limited(tok, monkeypatch, source):
     monkeypatch.setattr(limits, "CHAT_SECONDS", 0.02)
     with pytest.raises(LimitError, match="seconds"):
         tok.encode_chat(conversation("hi"), template=source)
+
+
+def test_values_count_together_only_while_they_are_held(render, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_CHAT_HELD_CHARS", 400_000)
+    start = "{% set n = namespace(x='a' * 70000) %}"
+    assert render(start + "{% set n.x = n.x + 'b' %}" * 99 + "{{ n.x | length }}") == "70099"
+    with pytest.raises(LimitError, match="holds over"):
+        render(start + "{% macro f(s) %}{{ f(s + 'b') }}{% endmacro %}{{ f(n.x) }}")
+
+
+def test_a_sum_of_lists_is_limited(tok):
+    with pytest.raises(LimitError, match="steps"):
+        tok.encode_chat(conversation("hi"), template="{{ ([[1]] * 99999) | sum(start=[]) }}")
 
 
 @pytest.mark.parametrize(

@@ -146,3 +146,20 @@ def test_template_files_outrank_the_field(gpt):
 def test_a_bad_field_is_named(gpt, fields, message):
     with pytest.raises(FormatError, match=rf"tokenizer_config\.json: .*{message}"):
         tokenloom.load(save(gpt, **fields))
+
+
+def test_a_blank_template_file_does_not_outrank_the_field(bert):
+    save(bert, chat_template="{{ a }}")
+    (bert / "chat_template.jinja").write_text("\n")
+    assert tokenloom.load(bert).definition.chat_templates == (("default", "{{ a }}"),)
+
+
+@pytest.mark.parametrize("name", ["tokenizer_config.json", "merges.txt", "chat_template.jinja"])
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [("{}".encode("utf-16"), "UTF-16"), (b"version https://git-lfs.github.com/", "a Git LFS")],
+)
+def test_a_foreign_file_beside_the_vocabulary_is_named(gpt, name, content, cause):
+    (gpt / name).write_bytes(content)
+    with pytest.raises(FormatError, match=f"{name}: this is {cause}"):
+        tokenloom.load(gpt)

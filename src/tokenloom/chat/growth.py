@@ -1,14 +1,17 @@
-"""Operations that can make a huge value in one step, each with a bound that is checked first."""
+"""Operations that can take huge memory or time in one step, and the bounds checked before them."""
 
 import re
 from collections.abc import Callable, ItemsView, Iterator, KeysView, ValuesView
 from typing import Any
+
+from jinja2.filters import do_trim
 
 from tokenloom import limits
 from tokenloom.errors import LimitError
 
 _ITEM_WEIGHT = 16
 _MOST_BITS = 1 << 14
+_MOST_STEPS = 1 << 30
 _CONTAINERS = (list, tuple, range, dict, KeysView, ValuesView, ItemsView)
 _FIELD = re.compile(r"%(?:\([^()]*\))?([-#+ .*\d]*)|\{[^{}:]*(:[^}]*)?")
 
@@ -30,6 +33,25 @@ def weight(value: Any) -> int:
             total += _ITEM_WEIGHT * len(item)
             waiting += [*item, *item.values()] if isinstance(item, dict) else item
     return total
+
+
+SLOW_SEARCHES = frozenset(["strip", "lstrip", "rstrip", "rfind", "rindex", "rsplit", "rpartition"])
+"""Methods that may compare each character of the text with each of their first argument."""
+
+
+def check_search(text: Any, sought: Any) -> None:
+    _check_steps(weight(text) * weight(sought))
+
+
+def _check_steps(steps: int) -> None:
+    if steps > _MOST_STEPS:
+        raise LimitError(f"the chat template asks for over {_MOST_STEPS:,} steps in one operation")
+
+
+def trim(value: Any, chars: str | None = None) -> str:
+    if chars:
+        check_search(str(value), chars)
+    return do_trim(value, chars)
 
 
 def multiply(left: Any, right: Any) -> Any:
@@ -72,8 +94,20 @@ def _padded(_: Any, *options: Any) -> int:
     return _widest(options)
 
 
-def _listed(_: Any, *options: Any) -> int:
-    return _ITEM_WEIGHT * _widest(options)
+def _listed(items: Any, *options: Any) -> int:
+    return _itemized(items) + _ITEM_WEIGHT * _widest(options)
+
+
+def _itemized(items: Any, *_: Any) -> int:
+    """These make an object of each item, which in a text is each character."""
+    return _ITEM_WEIGHT * len(items) if isinstance(items, str | bytes) else 0
+
+
+def _summed(items: Any, *options: Any) -> int:
+    """A sum of lists copies itself for each item."""
+    if any(isinstance(option, list | tuple) for option in options):
+        _check_steps(len(items) * weight([items, *options]) // _ITEM_WEIGHT)
+    return 0
 
 
 def _rounded(_: Any, *options: Any) -> int:
@@ -86,7 +120,7 @@ def _each(character: str) -> Callable[..., int]:
 
 
 def _wrapped(text: Any, *options: Any) -> int:
-    return weight(text) * weight([*options]) // _ITEM_WEIGHT
+    return _itemized(text) + weight(text) * weight([*options]) // _ITEM_WEIGHT
 
 
 def _replaced(text: Any, old: Any = "", new: Any = "", *_: Any) -> int:
@@ -94,7 +128,7 @@ def _replaced(text: Any, old: Any = "", new: Any = "", *_: Any) -> int:
 
 
 def _joined(items: Any, separator: Any = "", *_: Any) -> int:
-    return weight(items) + len(items) * len(str(separator))
+    return _itemized(items) + weight(items) + len(items) * len(str(separator))
 
 
 def _translated(text: str, table: Any) -> int:
@@ -112,6 +146,7 @@ METHODS: dict[str, Callable[..., int]] = {
     "translate": _translated,
 }
 FILTERS: dict[str, Callable[..., int]] = {
+    **dict.fromkeys(["groupby", "list", "reverse", "sort", "striptags", "unique"], _itemized),
     "batch": _listed,
     "center": _padded,
     "format": _formatted,
@@ -120,8 +155,18 @@ FILTERS: dict[str, Callable[..., int]] = {
     "replace": _replaced,
     "round": _rounded,
     "slice": _listed,
+    "sum": _summed,
+    "urlize": _wrapped,
     "wordwrap": _wrapped,
 }
+
+
+def _gathered(items: Iterator[Any]) -> list[Any]:
+    gathered, total = [], 0
+    for item in items:
+        check(total := total + _ITEM_WEIGHT + weight(item))
+        gathered.append(item)
+    return gathered
 
 
 def bounded(
@@ -130,7 +175,7 @@ def bounded(
     """`function`, behind its bound. Jinja itself passes the first `hidden` arguments."""
 
     def checked(*arguments: Any, **options: Any) -> Any:
-        listed = [list(item) if isinstance(item, Iterator) else item for item in arguments]
+        listed = [_gathered(item) if isinstance(item, Iterator) else item for item in arguments]
         check(bound(*listed[hidden:], *options.values()))
         return function(*listed, **options)
 

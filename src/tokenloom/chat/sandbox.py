@@ -1,24 +1,25 @@
 """Jinja as transformers sets it up, with limits on time and size: templates are untrusted."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from datetime import datetime
 from functools import partial, update_wrapper
-from time import monotonic, thread_time
+from time import monotonic
 from types import BuiltinMethodType
 from typing import Any, NoReturn
 
-from jinja2 import TemplateError, TemplateSyntaxError, nodes, pass_context
+from jinja2 import TemplateError, TemplateSyntaxError, nodes
 from jinja2.exceptions import SecurityError
 from jinja2.ext import Extension, loopcontrols
 from jinja2.parser import Parser
-from jinja2.runtime import Context, LoopContext
+from jinja2.runtime import LoopContext
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from jinja2.utils import Namespace
 from jinja2.visitor import NodeTransformer
 
 from tokenloom import limits
-from tokenloom.chat import growth
+from tokenloom.chat import growth, metering
+from tokenloom.chat.metering import CLOCK_SECONDS, Metered, Run, kept, sized, timed
 from tokenloom.errors import ArgumentError, FormatError, LimitError, TokenloomError
 
 GENERATION_VARIABLES = ("_generation_start", "_generation_end")
@@ -29,94 +30,6 @@ _PLAIN_ATTRIBUTES = {
     LoopContext: {"first", "last", "index", "index0", "length", "previtem", "nextitem"},
     str: {name for name in dir(str) if name[0] != "_"} - growth.METHODS.keys(),
 }
-_CLOCK_SECONDS = 0.02
-# Text that macros write is counted again where their callers write it.
-_REWRITES = 8
-
-
-class _Run(Context):
-    """One rendering, and what it has spent."""
-
-    next_check = 0.0
-    started: float | None = None
-    written = 0
-
-    def check_time(self) -> None:
-        """Reading the thread's clock is a system call, which most renderings end before."""
-        self.next_check = monotonic() + _CLOCK_SECONDS
-        if self.started is None:
-            self.started = thread_time()
-        elif thread_time() - self.started > limits.CHAT_SECONDS:
-            raise LimitError(f"the chat template ran for over {limits.CHAT_SECONDS:g} seconds")
-
-
-@pass_context
-def _timed(run: _Run, value: Any) -> Any:
-    if monotonic() > run.next_check:
-        run.check_time()
-    return value
-
-
-@pass_context
-def _sized(run: _Run, value: Any) -> Any:
-    growth.check(len(value) if type(value) is str else growth.weight(value))
-    return _timed(run, value)
-
-
-@pass_context
-def _written(run: _Run, value: Any) -> str:
-    text = str(value)
-    run.written += len(text)
-    if run.written > limits.MAX_CHAT_CHARS:
-        growth.check(run.written // _REWRITES)
-    return text
-
-
-def _concat(parts: Iterable[str]) -> str:
-    parts = list(parts)
-    growth.check(sum(map(len, parts)))
-    return "".join(parts)
-
-
-def filtered(name: str, value: nodes.Node, *arguments: nodes.Node) -> nodes.Filter:
-    return nodes.Filter(value, name, list(arguments), [], None, None, lineno=value.lineno)
-
-
-class _Metered(NodeTransformer):
-    """Checks the clock in each turn of a loop, and the size of whatever can double a value."""
-
-    def visit_For(self, node: nodes.For) -> nodes.Node:
-        self.generic_visit(node)
-        node.body.insert(0, nodes.ExprStmt(filtered("_timed", nodes.Const(None))))
-        node.test = node.test and filtered("_timed", node.test)
-        return node
-
-    def visit_Output(self, node: nodes.Output) -> nodes.Node:
-        self.generic_visit(node)
-        node.nodes = [n if _is_fixed(n) else filtered("_written", n) for n in node.nodes]
-        return node
-
-    def visit_Filter(self, node: nodes.Filter) -> nodes.Node:
-        self.generic_visit(node)
-        return node if node.name in ("trim", "length", "default") else filtered("_sized", node)
-
-    def visit_Concat(self, node: nodes.Concat) -> nodes.Node:
-        self.generic_visit(node)
-        if sum(not _is_fixed(part) for part in node.nodes) < 2:
-            return node
-        return filtered("_joined", nodes.List(node.nodes))
-
-    def visit_Add(self, node: nodes.Expr) -> nodes.Node:
-        self.generic_visit(node)
-        varying = sum(not _is_fixed(child) for child in node.iter_child_nodes())
-        is_read = getattr(node, "ctx", "load") == "load"
-        return filtered("_sized", node) if varying > 1 and is_read else node
-
-    visit_List = visit_Tuple = visit_Dict = visit_Add
-
-
-def _is_fixed(node: nodes.Node) -> bool:
-    return isinstance(node, nodes.Const | nodes.TemplateData)
 
 
 class _Generation(Extension):
@@ -176,6 +89,11 @@ def _tojson(
 _plain_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 
+def _strftime_now(pattern: str) -> str:
+    growth.check(256 * len(pattern))  # the most that Python lets it write
+    return datetime.now().strftime(pattern)
+
+
 def _raise_exception(message: str) -> NoReturn:
     raise TemplateError(message)
 
@@ -184,25 +102,28 @@ class Sandbox(ImmutableSandboxedEnvironment):
     """Access that is known to be safe skips Jinja's checks, which take most of the time."""
 
     intercepted_binops = frozenset(["*", "**", "%"])
-    concat = staticmethod(_concat)
+    concat = staticmethod(metering.concat)
 
     def __init__(self) -> None:
+        # The optimizer would work out constants while compiling, where nothing is metered.
         super().__init__(
-            trim_blocks=True, lstrip_blocks=True, extensions=[_Generation, loopcontrols]
+            trim_blocks=True,
+            lstrip_blocks=True,
+            extensions=[_Generation, loopcontrols],
+            optimized=False,
         )
         self.binop_table.update({"*": growth.multiply, "**": growth.power, "%": growth.modulo})
         for name, bound in growth.FILTERS.items():
             original = self.filters[name]
             checked = growth.bounded(original, bound, hasattr(original, "jinja_pass_arg"))
             self.filters[name] = update_wrapper(checked, original)
-        self.filters.update(tojson=_tojson, _timed=_timed, _sized=_sized, _written=_written)
-        self.filters["_joined"] = lambda parts: _concat(map(str, parts))
+        self.filters.update(metering.FILTERS, tojson=_tojson, trim=growth.trim)
         del self.globals["lipsum"]
         self.globals.update(
             dict=_Dict(),
             namespace=_Namespace,
             raise_exception=_raise_exception,
-            strftime_now=lambda pattern: datetime.now().strftime(pattern),
+            strftime_now=_strftime_now,
         )
 
     def getattr(self, obj: Any, attribute: str) -> Any:
@@ -231,9 +152,19 @@ class Sandbox(ImmutableSandboxedEnvironment):
         if type(function) is BuiltinMethodType:
             options.pop("_loop_vars", None)
             options.pop("_block_vars", None)
-            result = function(*arguments, **options)
-            return _sized(run, result) if type(result) is str else result
-        return _sized(run, super().call(_timed(run, run), function, *arguments, **options))
+            if arguments and function.__name__ in growth.SLOW_SEARCHES:
+                growth.check_search(function.__self__, arguments[0])
+            return kept(run, function(*arguments, **options))
+        for argument in (*arguments, *options.values()):
+            kept(run, argument)
+        return sized(run, super().call(timed(run, run), function, *arguments, **options))
+
+    # Filters such as `map` and `select` call these two for each item.
+    def call_filter(self, *given: Any, context: Any = None, **options: Any) -> Any:  # type: ignore[override]
+        return sized(context, super().call_filter(*given, context=context, **options))
+
+    def call_test(self, name: str, value: Any, args: Any, kwargs: Any, context: Any) -> Any:  # type: ignore[override]
+        return timed(context, super().call_test(name, value, args, kwargs, context))
 
 
 class Template:
@@ -253,7 +184,7 @@ class Template:
             """Every string that the source spells out, and every attribute that it names."""
             names = {node.name for node in tree.find_all(nodes.Name)}
             self.has_generation_tags = GENERATION_VARIABLES[0] in names
-            tree = _Metered().visit(rewrite.visit(tree) if rewrite else tree)
+            tree = Metered().visit(rewrite.visit(tree) if rewrite else tree)
             self._compiled = sandbox.from_string(tree.set_environment(sandbox))
         except TemplateSyntaxError as error:
             raise FormatError(f"the chat template, line {error.lineno}: {error.message}") from None
@@ -262,12 +193,14 @@ class Template:
 
     def render(self, variables: Mapping[str, Any]) -> str:
         compiled = self._compiled
-        run = _Run(self._sandbox, {**self._sandbox.globals, **variables}, None, compiled.blocks)
-        run.next_check = monotonic() + _CLOCK_SECONDS
+        run = Run(self._sandbox, {**self._sandbox.globals, **variables}, None, compiled.blocks)
+        run.next_check = monotonic() + CLOCK_SECONDS
         try:
-            return _concat(compiled.root_render_func(run))
+            return metering.concat(compiled.root_render_func(run))
         except TokenloomError:
             raise
+        except MemoryError:
+            raise LimitError("the chat template ran out of memory") from None
         except SecurityError as error:
             raise FormatError(f"the chat template is unsafe: {error}") from None
         except Exception as error:

@@ -12,7 +12,8 @@ from typing import Any
 from jinja2 import nodes
 from jinja2.visitor import NodeTransformer
 
-from tokenloom.chat.sandbox import Sandbox, Template, filtered
+from tokenloom.chat.metering import filtered
+from tokenloom.chat.sandbox import Sandbox, Template
 
 BLANK = "\ua490"  # printable, caseless and kept by normalizers, so templates pass it on as it is
 _SEARCHES = frozenset(

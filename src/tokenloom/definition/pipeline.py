@@ -3,10 +3,12 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from tokenloom import limits
 from tokenloom.definition.decoders import Decoder
 from tokenloom.definition.models import Model
 from tokenloom.definition.normalizers import Normalizer
 from tokenloom.definition.splits import Splitter
+from tokenloom.errors import LimitError
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,10 @@ class Template:
     keep_prefix_space: bool = False
     """When trimming, a first token with exactly one leading space keeps it."""
 
+    def __post_init__(self) -> None:
+        if max(len(self.single), len(self.pair)) > limits.MAX_TEMPLATE_SLOTS:
+            raise LimitError(f"a template has over {limits.MAX_TEMPLATE_SLOTS:,} slots")
+
 
 @dataclass(frozen=True)
 class Definition:
@@ -63,3 +69,15 @@ class Definition:
     """Pairs such as ("eos", 2). Roles are bos, eos, unk, pad, sep, cls and mask."""
     chat_templates: tuple[tuple[str, str], ...] = field(default=(), repr=False)
     """Pairs of a name and Jinja source. The usual one is named "default"."""
+
+    def __post_init__(self) -> None:
+        for name, steps in ("normalizers", self.normalizers), ("decoders", self.decoders or ()):
+            if len(steps) > limits.MAX_REWRITE_STEPS:
+                raise LimitError(
+                    f"there are {len(steps):,} {name}; the limit is {limits.MAX_REWRITE_STEPS:,}"
+                )
+        longest = max([len(t.content.encode(errors="replace")) for t in self.added_tokens] or [0])
+        if longest > limits.MAX_TOKEN_BYTES:
+            raise LimitError(
+                f"an added token has {longest:,} bytes; the limit is {limits.MAX_TOKEN_BYTES:,}"
+            )

@@ -57,25 +57,12 @@ _USUAL_NAMES = (
 )
 _USUAL_SUFFIXES = (".loom", ".model", ".tiktoken", ".kit", ".gguf", ".vocab", "encoder.json")
 
-_FOREIGN = {
-    b"version https://git-lfs": "a Git LFS pointer, not the file itself. Run `git lfs pull`",
-    b"<!doctype html": "an HTML page, not a vocabulary. Was it saved by a failed download?",
-    b"<html": "an HTML page, not a vocabulary. Was it saved by a failed download?",
-    b"<?xml": "an XML document, not a vocabulary. Was it saved by a failed download?",
-    b"pk\x03\x04": "a zip archive, not a vocabulary. Unpack it first",
-    b"\xff\xfe": "UTF-16 text. Save it as UTF-8",
-    b"\xfe\xff": "UTF-16 text. Save it as UTF-8",
-}
-
 
 def identify(file: File) -> Reader:
     """The module that reads `file`. Raises, saying what the file is, if there is none."""
-    start = file.head.lstrip().lower()
-    if not start:
+    if not file.head.strip():
         raise file.malformed("", "the file is empty")
-    for signature, what in _FOREIGN.items():
-        if start.startswith(signature):
-            raise file.malformed("", f"this is {what}")
+    file.refuse_if_foreign()
     for name, starts in _READERS.items():
         if file.head.startswith(starts) or file.head.lstrip().startswith(starts):
             reader = cast(Reader, import_module(f"{__name__}.{name}"))

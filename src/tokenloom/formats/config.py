@@ -172,13 +172,13 @@ def _sentinels(settings: Node, first_id: int, listed: list[AddedToken]) -> list[
 
 
 def _chat_templates(folder: Folder, settings: Node) -> tuple[tuple[str, str], ...]:
-    """Template files outrank the field. transformers reads them with universal newlines."""
+    """Files outrank the field, unless blank. transformers reads them with universal newlines."""
     paths = {"default": "chat_template.jinja"}
     for name in sorted(folder.names(_TEMPLATE_FOLDER)):
         if name.endswith(".jinja"):
             paths[name.removesuffix(".jinja")] = f"{_TEMPLATE_FOLDER}/{name}"
-    files = [(name, file) for name, path in paths.items() if (file := File.within(folder, path))]
-    if files:
+    found = ((name, File.within(folder, path)) for name, path in paths.items())
+    if files := [(name, file) for name, file in found if file and file.text.strip()]:
         return tuple((name, file.text.replace("\r\n", "\n")) for name, file in files)
     if isinstance(settings.members.get("chat_template"), list):
         entries = settings.children("chat_template")

@@ -11,6 +11,15 @@ from tokenloom import limits
 from tokenloom.errors import FormatError, LimitError, UnsupportedError
 
 _HEAD_BYTES = 4096
+_FOREIGN = {
+    b"version https://git-lfs": "a Git LFS pointer, not the file itself. Run `git lfs pull`",
+    b"<!doctype html": "an HTML page, not a vocabulary. Was it saved by a failed download?",
+    b"<html": "an HTML page, not a vocabulary. Was it saved by a failed download?",
+    b"<?xml": "an XML document, not a vocabulary. Was it saved by a failed download?",
+    b"pk\x03\x04": "a zip archive, not a vocabulary. Unpack it first",
+    b"\xff\xfe": "UTF-16 text. Save it as UTF-8",
+    b"\xfe\xff": "UTF-16 text. Save it as UTF-8",
+}
 
 
 @dataclass(frozen=True)
@@ -43,7 +52,17 @@ class File:
     @classmethod
     def within(cls, folder: Folder, name: str) -> "File | None":
         path = folder.find(name)
-        return None if path is None else cls(path, folder, f"{folder}/{name}")
+        if path is None:
+            return None
+        (file := cls(path, folder, f"{folder}/{name}")).refuse_if_foreign()
+        return file
+
+    def refuse_if_foreign(self) -> None:
+        """Say what the file is, if no reader could want it."""
+        start = self.head.lstrip().lower()
+        for signature, what in _FOREIGN.items():
+            if start.startswith(signature):
+                raise self.malformed("", f"this is {what}")
 
     def sibling(self, name: str) -> "File | None":
         """Another file of the same folder, for formats that have two."""
@@ -102,11 +121,13 @@ class File:
     def start(self, size: int | None) -> bytes:
         """About the first `size` bytes, or with None all that the limit allows."""
         try:
-            with self.path.open("rb") as stream:
-                packed = stream.peek(2).startswith(b"\x1f\x8b")
-                data = (
-                    self._unpack(size or limits.MAX_FILE_BYTES + 4) if packed else stream.read(size)
-                )
+            # A buffered stream would copy the whole file once more.
+            with self.path.open("rb", buffering=0) as stream:
+                if stream.read(2) == b"\x1f\x8b":
+                    data = self._unpack(size or limits.MAX_FILE_BYTES + 4)
+                else:
+                    stream.seek(0)
+                    data = stream.read(size or -1)
         except OSError as error:
             raise self.malformed("", f"cannot be read: {error.strerror or error}") from None
         return data.removeprefix(codecs.BOM_UTF8)

@@ -1,6 +1,5 @@
 """Vocabularies and merges as tokenizers spells them, in tokenizer.json and in vocab.json."""
 
-from tokenloom import limits
 from tokenloom.definition import Vocabulary
 from tokenloom.errors import LimitError
 from tokenloom.formats.file import File
@@ -35,12 +34,9 @@ def read_scored_vocab(file: File, where: str, source: bytes) -> Tokens:
 
 def read_merges(file: File, where: str, source: bytes, tokens: Tokens, prefix: str = "") -> bytes:
     try:
-        merges = json.read_merges(source, tokens, len(prefix.encode()))
+        return json.read_merges(source, tokens, len(prefix.encode()))
     except EntryError as error:
         raise file.malformed(f"{where}[{error.args[0]}]", error.args[1]) from None
-    if len(merges) // 12 > limits.MAX_IDS:
-        raise LimitError(f"{file.name}: {where}: past the limit of {limits.MAX_IDS:,} merges")
-    return merges
 
 
 def read_merge_lines(file: File, tokens: Tokens) -> bytes:

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import islice
 from typing import Literal
 
+from tokenloom import limits
 from tokenloom.definition import Slot, Template
 from tokenloom.formats.tokenizer_json.node import Node
 
@@ -48,11 +50,14 @@ def _item(step: Node, item: Node) -> list[Slot]:
     return [Slot(listing.token_id("ids", value), type_id) for value in listing.get("ids", list)]
 
 
+def _slots(step: Node, name: str) -> tuple[Slot, ...]:
+    """Each item may name the same long list of ids, so stop where `Template` would refuse."""
+    slots = (slot for item in step.children(name) for slot in _item(step, item))
+    return tuple(islice(slots, limits.MAX_TEMPLATE_SLOTS + 1))
+
+
 def _template(step: Node) -> Template:
-    single, pair = (
-        tuple(slot for item in step.children(name) for slot in _item(step, item))
-        for name in ("single", "pair")
-    )
+    single, pair = _slots(step, "single"), _slots(step, "pair")
     if any(slot.content == "B" for slot in single):
         raise step.malformed("single", "the template for one text names a second")
     return Template(single, pair)

@@ -25,6 +25,7 @@ from cython.cimports.tokenloom.kernels.reading.entries import Entries
 from cython.cimports.tokenloom.kernels.tokens import Tokens, find_token
 from cython.cimports.tokenloom.kernels.utf8 import write_char
 
+from tokenloom import limits
 from tokenloom.definition import Vocabulary
 from tokenloom.kernels.reading.entries import EntryError
 
@@ -206,7 +207,7 @@ class _Cursor:
 
 def read_members(data: bytes) -> dict[str, bytes]:
     """An object's members, each still unparsed. Here a position is an offset in bytes."""
-    cursor: _Cursor = _Cursor(data, "a whole JSON object: the file is truncated or damaged")
+    cursor: _Cursor = _Cursor(data, "a whole JSON object: the file is truncated, or is not JSON")
     names: Entries = Entries(len(data))
     members = {}
     try:
@@ -266,6 +267,7 @@ class _Merges:
 
     tokens: Tokens
     prefix_size: size_t
+    most: size_t
     room: Buffer
     triples: Buffer
     text: U8s
@@ -273,6 +275,7 @@ class _Merges:
     def __init__(self, tokens: Tokens, prefix_size: size_t, most_bytes: size_t) -> None:
         self.tokens = tokens
         self.prefix_size = prefix_size
+        self.most = limits.MAX_IDS
         if not reserve(cython.address(self.room), most_bytes + PADDING):
             raise MemoryError
         self.text = self.room.data
@@ -298,6 +301,8 @@ class _Merges:
     def add(
         self, left_size: size_t, right: U8s, right_size: size_t, position: size_t
     ) -> cython.int:
+        if self.triples.size == 12 * self.most:
+            raise EntryError(position, f"past the limit of {self.most:,} merges")
         if not reserve(cython.address(self.triples), 12):
             raise MemoryError
         self.push(self.text, left_size, position)

@@ -12,6 +12,7 @@ from cython.cimports.tokenloom.kernels.cpu import load64
 from cython.cimports.tokenloom.kernels.reading.entries import Entries
 from cython.cimports.tokenloom.kernels.utf8 import continues, read_char
 
+from tokenloom import limits
 from tokenloom.definition import Vocabulary
 from tokenloom.kernels.reading.entries import EntryError
 
@@ -66,7 +67,7 @@ def first_out_of_order(merges: bytes, first_id: u32) -> int | None:
 def read_scored_lines(data: bytes) -> Vocabulary:
     """A token, a tab and a score on each line that is not blank."""
     entries: Entries = Entries(len(data))
-    scores: bytearray = bytearray(8 * (data.count(b"\n") + 1))
+    scores: bytearray = bytearray(8 * min(data.count(b"\t"), limits.MAX_IDS + 1))
     at: Text = data
     end: Text = at + len(data)
     line: size_t = 0

@@ -7,8 +7,12 @@ from cython.cimports.tokenloom.kernels.base import Text, u8, u64
 from cython.cimports.tokenloom.kernels.reading.entries import Entries
 from cython.cimports.tokenloom.kernels.tokens import BYTE, NORMAL
 
+from tokenloom import limits
 from tokenloom.definition import Vocabulary
 from tokenloom.kernels.reading.entries import EntryError
+
+# A trainer's settings list each of its input files and symbols.
+_MOST_FIELDS = cython.declare(cython.Py_ssize_t, limits.MAX_IDS)
 
 
 @cython.final
@@ -76,6 +80,8 @@ def read_fields(data: bytes, skipped: u64 = 0) -> list[tuple[int, int | bytes]]:
         if message.number != skipped:
             value = message.payload[: message.value] if message.wire_type else message.value
             fields.append((message.number, value))
+            if len(fields) > _MOST_FIELDS:
+                raise EntryError(0, f"over {_MOST_FIELDS:,} settings cannot be right")
     return fields
 
 
