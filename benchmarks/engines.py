@@ -36,10 +36,14 @@ class Tokenloom(Engine):
     def load(self, path):
         import tokenloom
 
-        return tokenloom.load(path)
+        tokenizer = tokenloom.load(path)
+        self.has_template = bool(tokenizer.encode(""))
+        return tokenizer
 
     def encode_each(self, texts):
         encode = self.tokenizer.encode
+        if not self.has_template:
+            return map(encode, texts)
         return (encode(text, add_special_tokens=False) for text in texts)
 
     def encode_batch(self, texts):

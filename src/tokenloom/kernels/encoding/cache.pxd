@@ -5,6 +5,7 @@ from tokenloom.kernels.base cimport Buffer, Span, Status, Text, u8, u16, u32, u6
 
 cdef enum:
     WINDOW = 1024
+    FEW_TEXTS = 40  # so few are quicker to take one by one than in passes
     RECENT = 2048
     AHEAD = 96  # how far before its use a bucket is fetched
     FIRST_BUCKET_BITS = 14

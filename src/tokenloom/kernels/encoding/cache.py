@@ -24,6 +24,7 @@ from cython.cimports.tokenloom.kernels.cpu import load64, prefetch, rarely
 from cython.cimports.tokenloom.kernels.encoding.cache import (
     AHEAD,
     ARENA_BYTES,
+    FEW_TEXTS,
     FIRST_BUCKET_BITS,
     IN_ARENA,
     IN_OVERFLOW,
@@ -62,12 +63,9 @@ for _size in range(16):
 @cython.nogil
 @cython.exceptval(check=False)
 def _hash(key: Cells) -> u32:
-    """In 32-bit steps, so that a loop over keys vectorises. The edges are left out."""
-    words: U32s = cast(U32s, key)
-    state: u32 = words[0] * cast(u32, 0x9E3779B1)
-    state = ((state << 15 | state >> 17) ^ words[1]) * cast(u32, 0x85EBCA77)
-    state = ((state << 15 | state >> 17) ^ words[2]) * cast(u32, 0xC2B2AE3D)
-    return ((state << 15 | state >> 17) ^ words[3] & cast(u32, 0xF8FFFFFF)) * cast(u32, 0x27D4EB2F)
+    """The edges are left out."""
+    high: u64 = key.high & ~(cast(u64, 7) << 56)
+    return (key.low * cast(u64, 0x9E3779B97F4A7C15) + high * cast(u64, 0xD6E8FEB86659FD93)) >> 32
 
 
 @cython.cfunc
@@ -96,15 +94,108 @@ def look_up(cache: CacheRef, window: WindowRef, outermost: cython.bint) -> Statu
         memset(cache.buckets, 0, cast(size_t, 64) << cache.bits)
         cache.arena.size = 0
     window.overflow.size = window.miss_count = window.repeat_count = 0
+    k: size_t
+    if window.count <= FEW_TEXTS:
+        for k in range(_probe_few(cache, window)):
+            if not _probe_again(cache, window, window.pending[k]):
+                _add_miss(window, window.pending[k])
+        return OK
     _make_keys(cache, window)
     pending: size_t = _probe_first_entries(cache, window)
     if pending:
         _make_long_keys(cache, window, pending)
         pending = _probe_both_entries(cache, window, pending)
-        k: size_t
         for k in range(pending):
             _add_miss(window, window.pending[k])
     return OK
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _probe_few(cache: CacheRef, window: WindowRef) -> size_t:
+    """What `_make_keys` and `_probe_first_entries` do, in one pass."""
+    text: Text = window.text
+    starts: U32s = cast(U32s, window.starts)
+    stride: size_t = window.stride
+    buckets: Text = cast(Text, cache.buckets)
+    shift: u32 = 32 - cache.bits
+    tag: u64 = cast(u64, window.tag) << 56
+    pending: size_t = 0
+    i: size_t
+    for i in range(window.count):
+        bits: Cells = _TEXT_BITS + min(starts[1] - starts[0], 16)
+        start: Text = text + starts[0]
+        key: Cell = Cell(~load64(start) & bits.low, ~load64(start + 8) & bits.high | tag)
+        place: u32 = _hash(address(key)) >> shift << 6
+        key.high |= cast(u64, window.edges[i]) << 56
+        bucket: Buckets = cast(Buckets, buckets + place)
+        window.keys[i].low, window.keys[i].high, window.places[i] = key.low, key.high, place
+        window.values[i] = bucket.values[0]
+        window.pending[pending] = i
+        pending += not _same(bucket.keys[0], key)
+        starts += stride
+    return pending
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _probe_again(cache: CacheRef, window: WindowRef, i: size_t) -> cython.bint:
+    is_long: cython.bint = window.keys[i].low == 0
+    if is_long:
+        _make_long_key(cache, window, i)
+    bucket: Buckets = _bucket(cache, window.places[i])
+    way: size_t = _same(bucket.keys[1], window.keys[i])
+    if not way | _same(bucket.keys[0], window.keys[i]):
+        return False
+    window.values[i] = bucket.values[way]
+    _promote(bucket, way)
+    return not is_long or _holds_text(cache, window, i)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _same(one: Cell, other: Cell) -> cython.bint:
+    return (one.low ^ other.low | one.high ^ other.high) == 0
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _make_long_key(cache: CacheRef, window: WindowRef, i: size_t) -> cython.void:
+    size: u64 = size_of(window, i)
+    # A text too long to keep needs no true hash, as no entry has its size.
+    digest: u64 = hash_text(text_of(window, i), min(size, LONGEST_KEY))
+    key: Cell = Cell(digest | 1, window.keys[i].high | size | cast(u64, LONG_TAG) << 56)
+    window.keys[i], window.places[i] = key, _place(cache, address(key))
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _promote(bucket: Buckets, way: size_t) -> cython.void:
+    key: Cell = bucket.keys[way]
+    value: Cell = bucket.values[way]
+    bucket.keys[way], bucket.values[way] = bucket.keys[0], bucket.values[0]
+    bucket.keys[0], bucket.values[0] = key, value
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _holds_text(cache: CacheRef, window: WindowRef, i: size_t) -> cython.bint:
+    """Whether the entry that a long key found is for this very text."""
+    size: size_t = size_of(window, i)
+    kept: Text = cache.arena.data + cast(u32, window.values[i].low) - size
+    return same_text(text_of(window, i), kept, size)
 
 
 @cython.cfunc
@@ -187,14 +278,8 @@ def _make_long_keys(cache: CacheRef, window: WindowRef, pending: size_t) -> cyth
         window.longs[long_count] = window.pending[k]
         long_count += window.keys[window.pending[k]].low == 0
     for k in range(long_count):
-        i: size_t = window.longs[k]
-        size: u64 = size_of(window, i)
-        # A text too long to keep needs no true hash, as no entry has its size.
-        digest: u64 = hash_text(text_of(window, i), min(size, LONGEST_KEY))
-        key: Cell = Cell(digest | 1, window.keys[i].high | size | cast(u64, LONG_TAG) << 56)
-        window.keys[i] = key
-        window.places[i] = _place(cache, address(key))
-        prefetch(_bucket(cache, window.places[i]))
+        _make_long_key(cache, window, window.longs[k])
+        prefetch(_bucket(cache, window.places[window.longs[k]]))
 
 
 @cython.cfunc
@@ -212,11 +297,8 @@ def _probe_both_entries(cache: CacheRef, window: WindowRef, pending: size_t) -> 
         bucket: Buckets = _bucket(cache, window.places[i])
         way: size_t = not differ_16(bucket.keys + 1, window.keys + i)
         missed: size_t = differ_16(bucket.keys, window.keys + i) & (way ^ 1)
-        key: Cell = bucket.keys[way]
-        value: Cell = bucket.values[way]
-        bucket.keys[way], bucket.values[way] = bucket.keys[0], bucket.values[0]
-        bucket.keys[0], bucket.values[0] = key, value
-        window.values[i] = value
+        window.values[i] = bucket.values[way]
+        _promote(bucket, way)
         window.pending[absent] = i
         window.longs[long_hits] = i
         absent += missed
@@ -225,9 +307,7 @@ def _probe_both_entries(cache: CacheRef, window: WindowRef, pending: size_t) -> 
         prefetch(cache.arena.data + cast(u32, window.values[window.longs[k]].low) - 16)
     for k in range(long_hits):
         i = window.longs[k]
-        size: size_t = size_of(window, i)
-        kept: Text = cache.arena.data + cast(u32, window.values[i].low) - size
-        if rarely(not same_text(text_of(window, i), kept, size)):
+        if rarely(not _holds_text(cache, window, i)):
             window.pending[absent] = i
             absent += 1
     return absent

@@ -25,6 +25,7 @@ from cython.cimports.tokenloom.kernels.base import (
     U32s,
     u32,
 )
+from cython.cimports.tokenloom.kernels.cpu import prefetch
 from cython.cimports.tokenloom.kernels.encoding.added import AddedTokens
 from cython.cimports.tokenloom.kernels.encoding.encoder import (
     LONGEST_WITH_GIL,
@@ -115,7 +116,12 @@ class Encoder:
         text = self.view(text, address(source))
         work.ids.size = 0
         status: Status
+        line: size_t
         if source.length <= LONGEST_WITH_GIL:
+            # Short strings that are encoded in turn were mostly made in turn, and lie side by side.
+            beyond: Text = source.data + source.length * (source.form & 7)
+            for line in range(1, 5):
+                prefetch(beyond + 64 * line)
             status = self.encode(address(source), flags | ALL_EDGES, limit, work, address(work.ids))
         else:
             with cython.nogil:

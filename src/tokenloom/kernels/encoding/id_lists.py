@@ -1,44 +1,69 @@
-"""Python lists of ids. Each id's `int` is made once, which spares an allocation a token."""
+"""Python lists of ids.
+
+The ids' `int` objects are made once, side by side as CPython keeps its small ones. An id's object is
+then found by arithmetic, with no allocation and no table to wait for. They are never freed.
+"""
 
 import cython
-from cython import cast, size_t
+from cython import address, cast, size_t, sizeof
 from cython.cimports.cpython.list import PyList_New
-from cython.cimports.libc.stdlib import calloc
-from cython.cimports.tokenloom.kernels.base import Text, U16s, U32s, u32
-from cython.cimports.tokenloom.kernels.cpu import rarely
-from cython.cimports.tokenloom.kernels.encoding.id_lists import Objects, items_of, keep, new_int
+from cython.cimports.libc.stdlib import malloc
+from cython.cimports.libc.string import memcpy
+from cython.cimports.tokenloom.kernels.base import HUGE_PAGE, Text, U8s, U16s, U32s, u32
+from cython.cimports.tokenloom.kernels.cpu import rarely, want_huge_pages
+from cython.cimports.tokenloom.kernels.encoding.id_lists import (
+    KEPT_INTS,
+    Digits,
+    Ints,
+    Object,
+    Objects,
+    PyLong_Type,
+    PyLongObject,
+    items_of,
+    keep,
+    new_int,
+    start_object,
+)
 from cython.cimports.tokenloom.kernels.interpreter import FREE_THREADED
 
-from tokenloom import limits
-
-# Without a GIL no int is shared: threads would race for the table and contend for each count.
-_INT_COUNT = cython.declare(size_t, 0 if FREE_THREADED else limits.MAX_IDS)
 # Only the pages that are touched take memory.
-_INTS = cython.declare(Objects, cast(Objects, calloc(_INT_COUNT, cython.sizeof(cython.p_void))))
-if _INT_COUNT and not _INTS:
+_ROOM = cython.declare(size_t, cast(size_t, malloc(KEPT_INTS * sizeof(PyLongObject) + HUGE_PAGE)))
+if not _ROOM:
     raise MemoryError
+_INTS = cython.declare(Ints, cast(Ints, (_ROOM + HUGE_PAGE - 1) & -HUGE_PAGE))
+_made = cython.declare(size_t, 0)
 
 
 def expect_ids(count: size_t) -> None:
-    """Make the common ints and touch the table's pages now, so that no short call waits."""
+    """Make the ints below `count`. Without a GIL threads would contend for them, so make none."""
+    global _made
+    if FREE_THREADED or count <= _made:
+        return
+    if count * sizeof(PyLongObject) > HUGE_PAGE // 4:
+        want_huge_pages(_INTS, KEPT_INTS * sizeof(PyLongObject))
+    # Zero has no digit, so its header differs from the others'.
+    zero, other = cast(object, 0), cast(object, KEPT_INTS)
+    header: size_t = PyLong_Type.tp_basicsize
     i: size_t
-    for i in range(min(count, _INT_COUNT)):
-        if (i < 0x10000 or i % 512 == 0) and not _INTS[i]:
-            _INTS[i] = new_int(i)
+    for i in range(_made, min(count, KEPT_INTS)):
+        memcpy(_INTS + i, cast(Object, other) if i else cast(Object, zero), header)
+        start_object(cast(Object, _INTS + i), address(PyLong_Type))
+        cast(Digits, cast(U8s, _INTS + i) + header)[0] = i
+    _made = min(count, KEPT_INTS)
 
 
 @cython.cfunc
 def list_of_ids(ids: Text, count: size_t, width: size_t) -> list:  # type: ignore[type-arg]
     result: list[int] = PyList_New(count)
     items: Objects = items_of(result)
+    ints: Ints = _INTS
+    made: size_t = _made
     i: size_t
     for i in range(count):
         token: u32 = cast(U16s, ids)[i] if width == 2 else cast(U32s, ids)[i]
-        if rarely(token >= _INT_COUNT):
+        if rarely(token >= made):
             items[i] = new_int(token)
-            continue
-        if rarely(not _INTS[token]):
-            _INTS[token] = new_int(token)
-        keep(_INTS[token])
-        items[i] = _INTS[token]
+        else:
+            items[i] = cast(Object, ints + token)
+            keep(cast(Object, ints + token))
     return result

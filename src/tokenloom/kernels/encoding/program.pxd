@@ -18,7 +18,7 @@ cdef class Program:
     cdef readonly bint carries_score  # and that score runs on through the whole segment
     cdef u32 edges_used
     cdef u8 end_matters[256]    # by a chunk's last byte: whether SEGMENT_END can change its ids
-    cdef list idle
+    cdef Workspace idle         # the first of a chain, or None
 
     cdef Workspace acquire(self)
     cdef int release(self, Workspace work) except -1

@@ -62,19 +62,23 @@ class Program:
         self.misses = Misses(pipeline, model, fragmenter, plain, 4 if self.scored else width)
         self.edges_used = pipeline.edges_used
         self.end_matters = list(end_matters)
-        self.idle = []
 
     @cython.cfunc
     def acquire(self) -> Workspace:
         """Workspaces belong to the program and not to threads, so a thread that ends leaks none."""
-        return self.idle.pop() if self.idle else Workspace()
+        with cython.critical_section(self):
+            work: Workspace = self.idle
+            if work is not None:
+                self.idle = work.next_idle
+        return Workspace() if work is None else work
 
     @cython.cfunc
     @cython.exceptval(-1, check=False)
     def release(self, work: Workspace) -> cython.int:
         if work.text.capacity + work.ids.capacity + work.pipeline.out.text.capacity > _KEPT_SCRATCH:
             work.shrink()
-        self.idle.append(work)
+        with cython.critical_section(self):
+            work.next_idle, self.idle = self.idle, work
         return 0
 
     @cython.cfunc

@@ -12,6 +12,7 @@ cdef class Workspace:
     cdef PipelineRun pipeline
     cdef ModelRun model
     cdef list errors
+    cdef Workspace next_idle
 
     cdef Buffer text, segments, kinds, cuts  # of the part being encoded
     cdef Buffer fragment_list, fragment_ends  # Piece, and where its ids end in `results`
