@@ -8,7 +8,7 @@ cdef enum:
     FEW_TEXTS = 40  # so few are quicker to take one by one than in passes
     RECENT = 2048
     AHEAD = 96  # how far before its use a bucket is fetched
-    FIRST_BUCKET_BITS = 14
+    FIRST_BUCKET_BITS = 15
     LAST_BUCKET_BITS = 18
     ARENA_BYTES = 0xC00000
     LONGEST_INLINE_KEY = 15
