@@ -120,7 +120,7 @@ class Encoder:
         if source.length <= LONGEST_WITH_GIL:
             # Short strings that are encoded in turn were mostly made in turn, and lie side by side.
             beyond: Text = source.data + source.length * (source.form & 7)
-            for line in range(1, 5):
+            for line in range(1, 9):
                 prefetch(beyond + 64 * line)
             status = self.encode(address(source), flags | ALL_EDGES, limit, work, address(work.ids))
         else:
