@@ -75,11 +75,17 @@ class Core:
         if parse_special_tokens is not True:
             return self.engine.encoder(parse_special_tokens)
         if self.parsing is None:
-            self.parsing = self.engine.encoder(True)
+            encoder = self.engine.encoder(True)
+            with cython.critical_section(self):  # set once, as it is read without the lock
+                if self.parsing is None:
+                    self.parsing = encoder
         return self.parsing
 
     @cython.cfunc
     def decoder(self) -> Decoder:
         if self.built_decoder is None:
-            self.built_decoder = self.engine.decoder
+            decoder = self.engine.decoder
+            with cython.critical_section(self):
+                if self.built_decoder is None:
+                    self.built_decoder = decoder
         return self.built_decoder
