@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from tokenloom.definition import AddedToken, Definition
 from tokenloom.engine.assembly import Engine
-from tokenloom.errors import ArgumentError, ArgumentTypeError
-from tokenloom.formats.added import PieceIndex, add_tokens
+from tokenloom.errors import ArgumentTypeError
+from tokenloom.formats.added import PieceIndex, add_tokens, refuse_surrogates
 
 
 def with_tokens(
@@ -27,6 +27,5 @@ def _added_token(token: str | AddedToken, special: bool) -> AddedToken:
         token = AddedToken(token, 0, normalized=not special)
     if not isinstance(token, AddedToken) or not isinstance(token.content, str):
         raise ArgumentTypeError(f"a token must be a str or an AddedToken, not {token!r}")
-    if any("\ud800" <= character <= "\udfff" for character in token.content):
-        raise ArgumentError(f"the token {token.content!r} has a lone surrogate")
+    refuse_surrogates("the token", token.content)
     return replace(token, special=True) if special else token

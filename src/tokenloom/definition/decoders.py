@@ -32,12 +32,16 @@ class StripDecoder:
 
 @dataclass(frozen=True)
 class MetaspaceDecoder:
+    """Turn `replacement` back into a space, and drop the one that was prepended."""
+
     replacement: str = "▁"
     prepend: PrependScheme = "always"
 
 
 @dataclass(frozen=True)
 class WordPieceDecoder:
+    """Join pieces that start with `prefix` to the one before, and put spaces between the rest."""
+
     prefix: str = "##"
     cleanup: bool = True
 
@@ -51,6 +55,8 @@ class SuffixDecoder:
 
 @dataclass(frozen=True)
 class CtcDecoder:
+    """Collapse repeated pieces, drop `pad`, and with `cleanup` make `word_delimiter` a space."""
+
     pad: str = "<pad>"
     word_delimiter: str = "|"
     cleanup: bool = True

@@ -15,6 +15,8 @@ class UnicodeForm:
 
 @dataclass(frozen=True)
 class Lowercase:
+    """Lowercase each character."""
+
     final_sigma: bool = False
     """Write a word's last Σ as ς, as `str.lower` does. tokenizers does not."""
 
@@ -26,6 +28,8 @@ class StripAccents:
 
 @dataclass(frozen=True)
 class BertNormalizer:
+    """BERT's four steps, each of which can be turned off."""
+
     clean_text: bool = True
     space_chinese: bool = True
     strip_accents: bool = True

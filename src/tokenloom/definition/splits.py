@@ -41,6 +41,8 @@ class Punctuation:
 
 @dataclass(frozen=True)
 class Digits:
+    """Isolate each run of digits or, with `individual`, each digit."""
+
     individual: bool = False
 
 
@@ -51,6 +53,8 @@ class UnicodeScripts:
 
 @dataclass(frozen=True)
 class FixedLength:
+    """Split after every `length` characters."""
+
     length: int = 5
 
 

@@ -79,9 +79,11 @@ class Vocabulary:
         return f"<Vocabulary of {len(self):,} ids>"
 
     def ids_of_kind(self, kind: TokenKind) -> Iterator[int]:
+        """The ids of the tokens of one kind, in order."""
         token_id = -1
         while (token_id := self.kinds.find(kind, token_id + 1)) >= 0:
             yield token_id
 
     def score(self, token_id: int) -> float:
+        """A token's score, or 0 if the vocabulary has none."""
         return memoryview(self.scores).cast("d")[token_id] if self.scores else 0.0

@@ -5,7 +5,14 @@ from dataclasses import replace
 
 from tokenloom.definition import BPE, AddedToken, Definition, Model, TokenKind
 from tokenloom.definition.alphabet import read_bytes
+from tokenloom.errors import ArgumentError
 from tokenloom.kernels.tokens import Tokens
+
+
+def refuse_surrogates(what: str, text: str) -> None:
+    """For text that a caller adds to a definition, all of which must be UTF-8."""
+    if any("\ud800" <= character <= "\udfff" for character in text):
+        raise ArgumentError(f"{what} {text!r} has a lone surrogate")
 
 
 class PieceIndex:

@@ -20,7 +20,6 @@ from tokenloom.definition import (
 )
 from tokenloom.formats.file import File, Options
 from tokenloom.formats.pieces import index_text
-from tokenloom.formats.presets import choose_preset
 from tokenloom.formats.sentencepiece import ModelType, assemble
 from tokenloom.kernels.reading.entries import EntryError, first_repeat
 from tokenloom.kernels.reading.lists import read_scored_lines
@@ -40,7 +39,7 @@ def recognises(file: File) -> bool:
 
 
 def read(file: File, options: Options) -> Definition:
-    preset = choose_preset(file, options, PRESETS)
+    preset = options.choose_preset(file, PRESETS)
     try:
         tokens = index_text(file, "", read_scored_lines(file.text.encode()))
     except EntryError as error:

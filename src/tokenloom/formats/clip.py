@@ -22,10 +22,9 @@ from tokenloom.definition import (
 from tokenloom.definition.alphabet import BYTE_ALPHABET
 from tokenloom.formats.file import File, Options
 from tokenloom.formats.pieces import index_text
-from tokenloom.formats.presets import choose_preset
 from tokenloom.kernels.reading.entries import EntryError, to_raw_bytes
-from tokenloom.kernels.reading.json import read_merge_lines
 from tokenloom.kernels.reading.lists import first_out_of_order, read_lines
+from tokenloom.kernels.reading.merges import read_merge_lines
 
 NAME = "CLIP"
 OPTIONS = ("preset",)
@@ -51,7 +50,7 @@ def recognises(file: File) -> bool:
 
 
 def read(file: File, options: Options, vocab_size: int = VOCAB_SIZE) -> Definition:
-    preset = choose_preset(file, options, PRESETS)
+    preset = options.choose_preset(file, PRESETS)
     lines = _merge_lines(file, vocab_size - 514)
     # OpenAI gives an id even to the empty line that ends a short file.
     ending = "\n" if preset == "openai" and lines.endswith("\n") else ""
@@ -64,7 +63,7 @@ def read(file: File, options: Options, vocab_size: int = VOCAB_SIZE) -> Definiti
     listed = [*alphabet, *(c + _SUFFIX for c in alphabet), lines.replace(" ", ""), *markers]
     try:
         tokens = index_text(file, "", read_lines("\n".join(listed)))
-        merges = read_merge_lines(b"\n" + lines.encode(), tokens, 0)
+        merges = read_merge_lines(b"\n" + lines.encode(), tokens)
     except EntryError as error:
         raise file.malformed(*error.args) from None
     # CLIP merges all occurrences of a pair at once, which is plain BPE only in such a list.

@@ -7,33 +7,12 @@ from tokenloom import formats
 from tokenloom.definition import AddedToken, Definition, Slot, Template, TokenKind
 from tokenloom.formats.added import PieceIndex, add_tokens
 from tokenloom.formats.file import File, Folder
-from tokenloom.formats.tokenizer_json.node import Node
+from tokenloom.formats.node import Node
+from tokenloom.formats.settings import ROLES, class_name, read_settings, read_token, role_contents
 
-ROLES = ("bos", "eos", "unk", "sep", "pad", "cls", "mask")
 _TEMPLATE_FOLDER = "additional_chat_templates"
 # These formats state their own added tokens and template in full.
-_COMPLETE = ("tokenizer_json", "loom", "gguf")
-
-
-def read_settings(file: File, name: str = "tokenizer_config.json") -> Node:
-    """A JSON file beside `file`. One that is absent has no fields."""
-    found = file.sibling(name)
-    return Node.parse(found, "", found.fields) if found else Node(file, "", {})
-
-
-def class_name(settings: Node) -> str:
-    """`Bert` for BertTokenizerFast. Empty if the class says nothing about the pipeline."""
-    name = settings.get("tokenizer_class", str, "").removesuffix("Fast").removesuffix("Tokenizer")
-    return "" if name in ("PreTrained", "TokenizersBackend") else name
-
-
-def role_contents(settings: Node) -> dict[str, str]:
-    named = ((role, f"{role}_token") for role in ROLES)
-    return {
-        role: _token(settings, name, value).content
-        for role, name in named
-        if (value := settings.members.get(name))
-    }
+_COMPLETE = ("tokenizer.json", ".loom", "GGUF")
 
 
 def wrapping(first: int | None, last: int | None) -> Template:
@@ -55,7 +34,7 @@ def apply(definition: Definition, folder: Folder, file: File) -> Definition:
     roles = {role: content for node in sources for role, content in role_contents(node).items()}
     special = {token.content: token for node in sources for token in _special_tokens(node)}
     numbered = _old_tokens(file, special) if is_old else _numbered_tokens(settings)
-    is_complete = formats.identify(file).__name__.endswith(_COMPLETE)  # type: ignore[attr-defined]
+    is_complete = formats.identify(file).NAME in _COMPLETE
     further = [*sorted(numbered, key=lambda token: token.id)]
     if not is_complete:
         further += _sentinels(settings, len(definition.model.vocabulary), further)
@@ -117,33 +96,16 @@ def _add_further(
     return definition, ids | {token.content: token.id for token in definition.added_tokens}
 
 
-def _token(node: Node, name: str, value: object, token_id: int = -1) -> AddedToken:
-    """A special token given as its text, or any token given with its flags."""
-    if not isinstance(value, dict):
-        return AddedToken(node.check(name, value, str), token_id, special=True)
-    fields = Node(node.file, node.place(name), value)
-    if not (content := fields.get("content", str)):
-        raise fields.malformed("content", "the token is empty")
-    special = token_id < 0 or fields.get("special", bool, False)
-    return AddedToken(
-        content,
-        token_id,
-        special,
-        normalized=fields.get("normalized", bool, not special),
-        lstrip=fields.get("lstrip", bool, False),
-        rstrip=fields.get("rstrip", bool, False),
-        single_word=fields.get("single_word", bool, False),
-    )
-
-
 def _special_tokens(node: Node) -> Iterator[AddedToken]:
     for name in (f"{role}_token" for role in ROLES):
         if value := node.members.get(name):
-            yield _token(node, name, value)
+            yield read_token(node, name, value)
     for name in ("additional_special_tokens", "extra_special_tokens"):
         named = node.members.get(name)
         values = named.values() if isinstance(named, dict) else node.get(name, list, [])
-        yield from (_token(node, f"{name}[{i}]", value) for i, value in enumerate(values) if value)
+        yield from (
+            read_token(node, f"{name}[{i}]", value) for i, value in enumerate(values) if value
+        )
 
 
 def _numbered_tokens(settings: Node) -> Iterator[AddedToken]:
@@ -151,7 +113,7 @@ def _numbered_tokens(settings: Node) -> Iterator[AddedToken]:
         name = f"added_tokens_decoder.{key}"
         number = int(key) if key.isdecimal() and len(key) < 20 else key
         fields = settings.check(name, value, dict)
-        yield _token(settings, name, fields, settings.token_id(name, number))
+        yield read_token(settings, name, fields, settings.token_id(name, number))
 
 
 def _old_tokens(file: File, special: dict[str, AddedToken]) -> Iterator[AddedToken]:

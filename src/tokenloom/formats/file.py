@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Protocol
 
 from tokenloom import limits
-from tokenloom.errors import FormatError, LimitError, UnsupportedError
+from tokenloom.errors import ArgumentError, FormatError, LimitError, UnsupportedError
 
 _HEAD_BYTES = 4096
 _FOREIGN = {
@@ -29,6 +29,14 @@ class Options:
     pattern: str | None = None
     special_tokens: Mapping[str, int] | None = None
     preset: str | None = None
+
+    def choose_preset(self, file: "File", presets: tuple[str, ...]) -> str:
+        """Among the tokenizers that share one file. The first is the default."""
+        if self.preset is not None and self.preset not in presets:
+            raise ArgumentError(
+                f"{file.name}: {self.preset!r} is not one of its presets: {', '.join(presets)}"
+            )
+        return self.preset or presets[0]
 
 
 class Folder(Protocol):

@@ -3,7 +3,7 @@
 from tokenloom.definition import Vocabulary
 from tokenloom.errors import LimitError
 from tokenloom.formats.file import File
-from tokenloom.kernels.reading import json
+from tokenloom.kernels.reading import json, merges
 from tokenloom.kernels.reading.entries import EntryError, first_not_utf8, first_repeat
 from tokenloom.kernels.tokens import Tokens
 
@@ -42,7 +42,7 @@ def read_merges(file: File, where: str, source: bytes, tokens: Tokens, prefix: s
 def read_merge_lines(file: File, tokens: Tokens) -> bytes:
     """Read a merges.txt."""
     try:
-        return json.read_merge_lines(file.data, tokens, 0)
+        return merges.read_merge_lines(file.data, tokens)
     except EntryError as error:
         raise file.malformed(*error.args) from None
 

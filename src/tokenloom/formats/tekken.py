@@ -5,7 +5,7 @@ from operator import attrgetter
 from tokenloom.definition import Definition, TokenKind, Vocabulary
 from tokenloom.formats import tiktoken
 from tokenloom.formats.file import File, Options
-from tokenloom.formats.tokenizer_json.node import Node
+from tokenloom.formats.node import Node
 from tokenloom.kernels.reading.entries import first_repeat
 from tokenloom.kernels.tokens import Tokens
 

@@ -16,11 +16,12 @@ from tokenloom.definition import (
     Template,
     UnicodeForm,
 )
-from tokenloom.formats import clip, config, tiktoken
+from tokenloom.formats import clip, tiktoken
 from tokenloom.formats.file import File, Options
+from tokenloom.formats.node import Node
 from tokenloom.formats.pieces import read_merge_lines, read_vocab
+from tokenloom.formats.settings import class_name, read_settings
 from tokenloom.formats.tiktoken.encodings import PATTERNS
-from tokenloom.formats.tokenizer_json.node import Node
 from tokenloom.kernels.reading.entries import to_raw_bytes
 from tokenloom.kernels.tokens import Tokens
 
@@ -48,8 +49,8 @@ def read(file: File, options: Options) -> Definition:
     merges = read_merge_lines(merges_file, tokens)
     if not merges:
         raise merges_file.malformed("", "it holds no merges")
-    settings = config.read_settings(file)
-    family = config.class_name(settings)
+    settings = read_settings(file)
+    family = class_name(settings)
     if family not in _CLASSES and options.pattern is None:
         raise settings.unsupported(
             "tokenizer_class",
@@ -90,7 +91,7 @@ def find_pair(file: File) -> tuple[File, File]:
 
 
 def _add_markers(definition: Definition, tokens: Tokens, settings: Node) -> Definition:
-    family = config.class_name(settings)
+    family = class_name(settings)
     is_roberta = family in _ROBERTA_CLASSES or (
         not family and all(tokens.find(m.encode()) is not None for m in _ROBERTA_MARKERS.values())
     )

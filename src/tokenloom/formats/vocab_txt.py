@@ -14,11 +14,10 @@ from tokenloom.definition import (
     WordPiece,
     WordPieceDecoder,
 )
-from tokenloom.formats import config
 from tokenloom.formats.file import File, Options
+from tokenloom.formats.node import Node
 from tokenloom.formats.pieces import index_text
-from tokenloom.formats.presets import choose_preset
-from tokenloom.formats.tokenizer_json.node import Node
+from tokenloom.formats.settings import class_name, read_settings, role_contents
 from tokenloom.kernels.reading.entries import EntryError
 from tokenloom.kernels.reading.lists import read_lines
 
@@ -42,12 +41,12 @@ def read(file: File, options: Options) -> Definition:
         vocabulary = read_lines(file.text)
     except EntryError as error:
         raise file.malformed(*error.args) from None
-    settings = config.read_settings(file)
+    settings = read_settings(file)
     if options.preset is None:
         _check_pipeline(settings)
         lowercase = settings.get("do_lower_case", bool, None)
     else:
-        lowercase = choose_preset(file, options, ("uncased", "cased")) == "uncased"
+        lowercase = options.choose_preset(file, ("uncased", "cased")) == "uncased"
     if lowercase is None:
         lowercase = is_uncased(vocabulary)
     normalizer = BertNormalizer(
@@ -56,12 +55,12 @@ def read(file: File, options: Options) -> Definition:
         lowercase=lowercase,
     )
     tokens = index_text(file, "", vocabulary)
-    markers = _MARKERS | config.role_contents(settings)
+    markers = _MARKERS | role_contents(settings)
     found = {role: tokens.find(content.encode()) for role, content in markers.items()}
     if found["unk"] is None:
         raise file.malformed("", f"no line holds the unknown token {markers['unk']}")
     roles = {role: token_id for role, token_id in found.items() if token_id is not None}
-    return assemble(vocabulary, normalizer, roles, config.class_name(settings) == "MPNet")
+    return assemble(vocabulary, normalizer, roles, class_name(settings) == "MPNet")
 
 
 def is_uncased(vocabulary: Vocabulary) -> bool:
@@ -95,7 +94,7 @@ def assemble(
 
 def _check_pipeline(settings: Node) -> None:
     advice = "Pass `preset=` as 'cased' or 'uncased' to run BERT's all the same"
-    if config.class_name(settings) not in _CLASSES:
+    if class_name(settings) not in _CLASSES:
         name = settings.get("tokenizer_class", str)
         raise settings.unsupported("tokenizer_class", f"{name!r} has its own pipeline. {advice}")
     if not settings.get("do_basic_tokenize", bool, True):

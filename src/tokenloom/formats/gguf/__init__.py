@@ -25,7 +25,7 @@ from tokenloom.formats.gguf.metadata import Metadata
 from tokenloom.formats.pieces import index_text
 from tokenloom.formats.sentencepiece import ModelType
 from tokenloom.kernels.reading.entries import EntryError, to_raw_bytes
-from tokenloom.kernels.reading.json import read_merge_lines
+from tokenloom.kernels.reading.merges import read_merge_lines
 from tokenloom.kernels.tokens import Tokens
 
 NAME = "GGUF"
@@ -142,7 +142,7 @@ def _byte_level(metadata: Metadata, tokens: Tokens, family: Family) -> Definitio
     # Kimi's own tokenizer goes by rank, and its merges are only a conversion.
     if family != FAMILIES["kimi-k2"]:
         try:
-            merges = read_merge_lines(metadata.get("merges", Vocabulary).data, tokens, 0)
+            merges = read_merge_lines(metadata.get("merges", Vocabulary).data, tokens)
         except EntryError as error:
             raise metadata.malformed(f"merges[{error.args[0] - 1}]", error.args[1]) from None
     return Definition(

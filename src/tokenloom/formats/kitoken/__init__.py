@@ -14,12 +14,12 @@ from tokenloom.definition import (
     Vocabulary,
     WordPiece,
 )
-from tokenloom.formats.config import ROLES
 from tokenloom.formats.file import File, Options
 from tokenloom.formats.kitoken.postcard import Variant
 from tokenloom.formats.kitoken.schema import Kit, Special, parse
 from tokenloom.formats.kitoken.steps import read_decoders, read_steps
 from tokenloom.formats.pieces import index_text
+from tokenloom.formats.settings import ROLES
 from tokenloom.kernels.reading.entries import first_repeat
 from tokenloom.kernels.tokens import Tokens
 

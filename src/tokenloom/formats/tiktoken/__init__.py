@@ -14,6 +14,7 @@ from tokenloom.definition import (
     Vocabulary,
 )
 from tokenloom.errors import ArgumentError, ArgumentTypeError
+from tokenloom.formats.added import refuse_surrogates
 from tokenloom.formats.file import File, Options
 from tokenloom.formats.tiktoken.encodings import ENCODINGS, PATTERNS, Encoding, fingerprint
 from tokenloom.kernels.reading.entries import EntryError, first_repeat
@@ -100,6 +101,7 @@ def _choose_encoding(file: File, vocabulary: Vocabulary, preset: str | None) -> 
 def choose_pattern(pattern: str) -> str:
     if not isinstance(pattern, str):
         raise ArgumentTypeError(f"`pattern` must be a str, not {type(pattern).__name__}")
+    refuse_surrogates("the pattern", pattern)
     if pattern in ENCODINGS:
         return PATTERNS[ENCODINGS[pattern].pattern]
     # As a regex, a misspelt name would match next to nothing, and the rest would be dropped.
@@ -116,8 +118,7 @@ def _check_special_tokens(special_tokens: Mapping[str, int]) -> None:
             raise ArgumentTypeError(
                 f"`special_tokens` must map str to int, not {token!r} to {token_id!r}"
             )
-        if any("\ud800" <= character <= "\udfff" for character in token):
-            raise ArgumentError(f"the special token {token!r} has a lone surrogate")
+        refuse_surrogates("the special token", token)
         if not token or not 0 <= token_id < limits.MAX_IDS:
             raise ArgumentError(
                 f"special token {token!r} with id {token_id}: it must not be empty, and the id "

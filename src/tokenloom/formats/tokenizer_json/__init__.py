@@ -5,8 +5,8 @@ from dataclasses import replace
 from tokenloom.definition import AddedToken, ByteAlphabet, Definition, TokenKind
 from tokenloom.formats.added import PieceIndex, add_tokens
 from tokenloom.formats.file import File, Options
+from tokenloom.formats.node import Node
 from tokenloom.formats.tokenizer_json.model import fold_byte_alphabet, open_model, read_model
-from tokenloom.formats.tokenizer_json.node import Node
 from tokenloom.formats.tokenizer_json.steps import read_decoders, read_normalizers, read_splitters
 from tokenloom.formats.tokenizer_json.template import read_marker_roles, read_template
 

@@ -4,7 +4,7 @@ from binascii import a2b_base64
 from collections.abc import Callable
 
 from tokenloom import definition as d
-from tokenloom.formats.tokenizer_json.node import Node
+from tokenloom.formats.node import Node
 
 BEHAVIORS: dict[str, d.Behavior] = {
     "Removed": "removed",

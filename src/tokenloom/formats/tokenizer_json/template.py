@@ -7,7 +7,7 @@ from typing import Literal
 
 from tokenloom import limits
 from tokenloom.definition import Slot, Template
-from tokenloom.formats.tokenizer_json.node import Node
+from tokenloom.formats.node import Node
 
 _TEXTS: dict[str, Literal["A", "B"]] = {"A": "A", "B": "B"}
 
