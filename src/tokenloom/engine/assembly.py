@@ -13,8 +13,8 @@ from tokenloom.engine.models import build_model
 from tokenloom.engine.plain import build_plain_chunks
 from tokenloom.engine.rules import Rule
 from tokenloom.engine.seams import find_seams
-from tokenloom.engine.sequels import sequel_of
-from tokenloom.engine.splitting import build_pipeline, end_sensitive
+from tokenloom.engine.sequels import digit_group, sequel_of
+from tokenloom.engine.splitting import build_pipeline, end_sensitive, keep_spaces_leading
 from tokenloom.errors import ArgumentError, ArgumentTypeError, DefinitionError, LimitError
 from tokenloom.kernels.encoding.encoder import Encoder
 from tokenloom.kernels.encoding.id_lists import expect_ids
@@ -84,10 +84,9 @@ class Engine:
         program, rules = self._program(specials)
         raw_tokens = [token for token in definition.added_tokens if not token.normalized]
         finder = added.build_added_tokens(raw_tokens, specials)
-        part_cuts = program.cuts
         if finder is not None:
-            edges_used = program.pipeline.edges_used
-            part_cuts = build_cuts(added.pull_back(raw_tokens, rules, edges_used=edges_used))
+            rules = added.pull_back(raw_tokens, rules, edges_used=program.pipeline.edges_used)
+        part_cuts = build_cuts(rules, digit_group=digit_group(definition))
         cleanup = None
         if definition.cleanup is not None:
             from tokenloom.engine.cleanup import build_cleanup
@@ -136,7 +135,7 @@ class Engine:
         program = Program(
             pipeline,
             model,
-            build_cuts(rules, seams, fragmenter, sequel),
+            build_cuts(keep_spaces_leading(rules), seams, fragmenter, sequel),
             fragmenter,
             build_plain_chunks(definition),
             width=2 if self.id_count <= 1 << 16 else 4,

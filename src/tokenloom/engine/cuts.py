@@ -4,11 +4,10 @@ from collections.abc import Callable, Sequence
 
 from tokenloom.definition import ByteAlphabet, Definition, Metaspace, PrefixSpace
 from tokenloom.engine import added, normalizers
-from tokenloom.engine.rules import Rule
+from tokenloom.engine.rules import ASTRAL, PLANE, Rule
 from tokenloom.engine.seams import Seams
 from tokenloom.engine.splitting import (
     end_sensitive,
-    keep_spaces_leading,
     normalized_tokens,
     split_rules,
 )
@@ -18,8 +17,6 @@ from tokenloom.kernels.models.fragments import Fragmenter
 
 _RULES = 8
 _KINDS = 31  # and one more for the edge of the text
-_PLANE = 0x10000
-_ASTRAL = CharSet.from_ranges([(_PLANE, 0x10FFFF)])
 
 
 def splits_text(definition: Definition) -> bool:
@@ -37,8 +34,7 @@ def segment_rules(definition: Definition, model_rules: list[Rule], edges_used: i
     tokens = normalized_tokens(definition)
     rules = added.pull_back(tokens, rules, edges_used=edges_used)
     end_matters = bool(tokens or end_sensitive(definition))
-    rules = normalizers.pull_back_steps(definition.normalizers, rules, end_matters=end_matters)
-    return keep_spaces_leading(rules)
+    return normalizers.pull_back_steps(definition.normalizers, rules, end_matters=end_matters)
 
 
 def build_cuts(
@@ -46,6 +42,7 @@ def build_cuts(
     seams: Seams | None = None,
     fragmenter: Fragmenter | None = None,
     sequel_of: Callable[[Rule], Rule | None] | None = None,
+    digit_group: int = 0,
 ) -> Cuts:
     """Take rules in order, for as long as the scanner has bits and kinds for them."""
     chosen: list[list[CharSet | None]] = []
@@ -64,7 +61,7 @@ def build_cuts(
             kinds = refined
             if sequel_of is not None and (sequel := sequel_of(rule)):
                 waiting.append(sequel)
-    kind_of = bytearray(_PLANE + 1)
+    kind_of = bytearray(PLANE + 1)
     for number, kind in enumerate(kinds, 1):
         kind.paint(kind_of, number)
     samples = [None, *(kind.first() for kind in kinds)]
@@ -76,7 +73,7 @@ def build_cuts(
         for place in range(4)
     ]
     tables += [bytes(_admits(members, code) for code in samples) for members in seam_sets]
-    return Cuts(bytes(kind_of), tables, None if seams is None else fragmenter)
+    return Cuts(bytes(kind_of), tables, None if seams is None else fragmenter, digit_group)
 
 
 def _refine(kinds: list[CharSet], sets: Sequence[CharSet | None]) -> list[CharSet]:
@@ -86,12 +83,12 @@ def _refine(kinds: list[CharSet], sets: Sequence[CharSet | None]) -> list[CharSe
 
 
 def _reaching_planes(members: CharSet) -> CharSet:
-    return members | _ASTRAL if members & _ASTRAL else members
+    return members | ASTRAL if members & ASTRAL else members
 
 
 def _whole_planes(members: CharSet | None) -> CharSet | None:
     """The scanner has one kind for all astral characters, so a set keeps all of them or none."""
-    return members if members is None or not _ASTRAL - members else members - _ASTRAL
+    return members if members is None or not ASTRAL - members else members - ASTRAL
 
 
 def _admits(members: CharSet | None, code: int | None) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from string import digits
 
 from tokenloom.definition import BPE, LongestMatch, Model, TokenKind, Unigram, WordLevel, WordPiece
-from tokenloom.engine.rules import Rule
+from tokenloom.engine.rules import ASTRAL, PLANE, Rule
 from tokenloom.errors import DefinitionError
 from tokenloom.kernels.charsets import EVERYTHING, CharSet
 from tokenloom.kernels.encoding.unknown_runs import RunFragmenter
@@ -17,9 +17,7 @@ from tokenloom.kernels.models.symbols import Symbols
 from tokenloom.kernels.models.unigram import UnigramModel
 from tokenloom.kernels.tokens import Tokens
 
-_PLANE = 0x10000
 _SMALL_ALPHABET = 2000
-_ASTRAL = CharSet.from_ranges([(_PLANE, 0x10FFFF)])
 _MATCHING_KINDS = (TokenKind.NORMAL, TokenKind.USER_DEFINED, TokenKind.UNUSED)
 _IS_MATCHING = bytes(kind in _MATCHING_KINDS for kind in range(256))
 # The characters that a vocabulary is likely to keep apart from others, the likeliest first.
@@ -49,14 +47,14 @@ class Reach:
         """Cuts before and after each group, beside the characters that no token joins to it."""
         known = self.known_characters()
         groups = [CharSet.of(group) & known for group in _GROUPS]
-        table = bytearray(_PLANE + 1)
+        table = bytearray(PLANE + 1)
         for i, group in enumerate(groups):
             group.paint(table, 1 << i)
         following, preceding = neighbours(self.tokens, self.usable, bytes(table))
 
         def apart(joined: bytearray, bit: int) -> CharSet:
             free = ~CharSet.from_table(joined, bit)
-            free = free - _ASTRAL if joined[_PLANE] & bit else free
+            free = free - ASTRAL if joined[PLANE] & bit else free
             return free & known if self.known_needed == 2 else free
 
         return [Rule(apart(following, 1 << i), group) for i, group in enumerate(groups)] + [
@@ -124,7 +122,7 @@ def _reach_of_bpe(model: BPE, kernel: BpeModel) -> Reach | None:
     if not kernel.joins_text:
         return None
     if kernel.symbols.spells_everything():
-        return Reach(tokens, usable, bytes(_PLANE + 1), 0)
+        return Reach(tokens, usable, bytes(PLANE + 1), 0)
     if model.prefix or model.suffix:
         return None
     if model.byte_level:
@@ -139,7 +137,7 @@ def _spelled_by_bytes(tokens: Tokens, usable: bytes) -> bytearray:
     found = [tokens.find(bytes([byte])) for byte in range(256)]
     has = bytes(token is not None and usable[token] for token in found)
     beyond_ascii = all(has[0x80:0xC0]) and all(has[0xC2:0xF0])
-    return bytearray(has[:0x80] + bytes([beyond_ascii]) * (_PLANE - 0x80) + b"\0")
+    return bytearray(has[:0x80] + bytes([beyond_ascii]) * (PLANE - 0x80) + b"\0")
 
 
 def _reach_of_unigram(model: Unigram, tokens: Tokens, hidden: Collection[int]) -> Reach:
@@ -154,5 +152,5 @@ def _without_unknown(known: bytearray, model: BPE | Unigram) -> bytes:
     if model.unknown_id is not None and model.vocabulary.kinds[model.unknown_id] in _MATCHING_KINDS:
         text = model.vocabulary[model.unknown_id].decode(errors="replace")
         for character in text[:1] + text[-1:]:
-            known[min(ord(character), _PLANE)] = 0
+            known[min(ord(character), PLANE)] = 0
     return bytes(known)

@@ -3,7 +3,7 @@
 from tokenloom.definition import Definition, Lowercase, UnicodeForm
 from tokenloom.engine.patterns.automaton import DEAD, START
 from tokenloom.engine.splitting import normalized_tokens
-from tokenloom.engine.splitting.stages import Action, Divide, stages_of
+from tokenloom.engine.splitting.stages import Action, Divide, sole_automaton, stages_of
 from tokenloom.kernels.encoding.plain import PlainChunks
 
 _SPACE = ord(" ")
@@ -11,17 +11,14 @@ _SPACE = ord(" ")
 
 def build_plain_chunks(definition: Definition) -> PlainChunks | None:
     """None unless the pipeline is one search whose matches are pieces."""
-    stages = stages_of(tuple(definition.splitters))
+    automaton = sole_automaton(definition.splitters)
     if (
-        len(stages) != 1
-        or not isinstance(stage := stages[0], Divide)
-        or stage.action not in (Action.KEEP_MATCHES, Action.ISOLATE)
+        automaton is None
+        or len(automaton.moves) > 255
         or not all(isinstance(step, UnicodeForm | Lowercase) for step in definition.normalizers)
     ):
         return None
-    automaton = stage.search.automaton
-    if automaton is None or len(automaton.moves) > 255:
-        return None
+    (stage,) = stages_of(tuple(definition.splitters))
     symbols = bytearray(128)
     for symbol, members in enumerate(automaton.classes):
         members.paint(symbols, symbol)
@@ -32,7 +29,8 @@ def build_plain_chunks(definition: Definition) -> PlainChunks | None:
     # A match that is noticed later beats an earlier one, so accepting at the barrier is enough.
     whole = [bool(mask >> automaton.barrier & 1) for mask in automaton.accepts]
     drops_space = (
-        stage.action is Action.KEEP_MATCHES
+        isinstance(stage, Divide)
+        and stage.action is Action.KEEP_MATCHES
         and moves[START][_SPACE] == DEAD
         and not automaton.accepts[START]
         and not any(START in row for row in moves)

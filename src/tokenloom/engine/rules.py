@@ -4,6 +4,10 @@ from typing import NamedTuple
 
 from tokenloom.kernels.charsets import CharSet
 
+# Tables by character have one entry, at PLANE, for all that are past the first plane.
+PLANE = 0x10000
+ASTRAL = CharSet.from_ranges([(PLANE, 0x10FFFF)])
+
 
 class Rule(NamedTuple):
     """Holds at `earlier before | after then`. None is anything, even the edge of the text."""

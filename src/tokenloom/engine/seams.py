@@ -11,7 +11,7 @@ from tokenloom.definition import (
     UnicodeForm,
 )
 from tokenloom.engine.patterns.automaton import DEAD, START, Automaton
-from tokenloom.engine.splitting.stages import Action, Divide, MarkSpaces, stages_of
+from tokenloom.engine.splitting.stages import MarkSpaces, sole_automaton, stages_of
 from tokenloom.kernels.charsets import CharSet
 
 # All have three bytes. No normal form changes the first set, or joins it to a neighbour.
@@ -40,11 +40,10 @@ def find_seams(definition: Definition, known: CharSet) -> Seams | None:
     match stages_of(tuple(definition.splitters)):
         case () | (MarkSpaces("▁" | " ", _),):
             return Seams(letters, CharSet())
-        case (Divide(search, Action.KEEP_MATCHES | Action.ISOLATE),) if search.automaton:
-            seams = _inside_a_match(search.automaton, letters)
-            # The spoilers are told from the raw text, where the automaton sees normalized text.
-            return None if seams is None or (seams.spoilers and definition.normalizers) else seams
-    return None
+    automaton = sole_automaton(definition.splitters)
+    seams = automaton and _inside_a_match(automaton, letters)
+    # The spoilers are told from the raw text, where the automaton sees normalized text.
+    return None if not seams or (seams.spoilers and definition.normalizers) else seams
 
 
 def _left_alone(step: Normalizer) -> CharSet:

@@ -1,6 +1,6 @@
 """Reduce the split steps to two kinds of stage: searches that split, and rewrites."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
@@ -23,6 +23,7 @@ from tokenloom.definition import (
     WhitespaceSplit,
 )
 from tokenloom.engine.patterns import Search, search_for
+from tokenloom.engine.patterns.automaton import Automaton
 from tokenloom.engine.patterns.tree import Repeat, choice, sequence
 from tokenloom.engine.properties import property_set, step_scripts
 from tokenloom.errors import DefinitionError, LimitError
@@ -63,6 +64,14 @@ _ACTIONS: dict[Behavior, tuple[Action, Action]] = {
     "merged_with_next": (Action.CUT_BEFORE, Action.CUT_AFTER),
     "merged_with_previous": (Action.CUT_AFTER, Action.CUT_BEFORE),
 }
+
+
+def sole_automaton(splitters: Sequence[Splitter]) -> Automaton | None:
+    """The automaton of the only stage, if that makes a piece of each match."""
+    match stages_of(tuple(splitters)):
+        case (Divide(search, Action.KEEP_MATCHES | Action.ISOLATE),):
+            return search.automaton
+    return None
 
 
 @lru_cache(16)

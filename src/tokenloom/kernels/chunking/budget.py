@@ -37,8 +37,9 @@ from cython.cimports.tokenloom.kernels.encoding.encoder import (
     Encoder,
     raise_for,
 )
+from cython.cimports.tokenloom.kernels.encoding.parts import next_cut
 from cython.cimports.tokenloom.kernels.encoding.program import Program
-from cython.cimports.tokenloom.kernels.encoding.scan import find_cuts, next_cut
+from cython.cimports.tokenloom.kernels.encoding.scan import find_cuts
 from cython.cimports.tokenloom.kernels.encoding.source import (
     Source,
     read_utf8,

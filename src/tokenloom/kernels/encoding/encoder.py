@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import cython
 from cython import address, cast, size_t
 from cython.cimports.cpython.exc import PyErr_CheckSignals
+from cython.cimports.libc.string import memcmp, memmove
 from cython.cimports.tokenloom.kernels.base import (
     ALL_EDGES,
     NO_MEMORY,
@@ -23,6 +24,7 @@ from cython.cimports.tokenloom.kernels.base import (
     Status,
     Text,
     U32s,
+    reserve,
     u32,
 )
 from cython.cimports.tokenloom.kernels.cpu import prefetch
@@ -36,8 +38,9 @@ from cython.cimports.tokenloom.kernels.encoding.encoder import (
 )
 from cython.cimports.tokenloom.kernels.encoding.id_lists import list_of_ids
 from cython.cimports.tokenloom.kernels.encoding.misses import append_ids
+from cython.cimports.tokenloom.kernels.encoding.parts import end_of_part
 from cython.cimports.tokenloom.kernels.encoding.program import Program
-from cython.cimports.tokenloom.kernels.encoding.scan import Cuts, next_cut
+from cython.cimports.tokenloom.kernels.encoding.scan import Cuts
 from cython.cimports.tokenloom.kernels.encoding.source import (
     UNCHECKED_UTF8,
     Source,
@@ -143,6 +146,10 @@ class Encoder:
             status = append_ids(out, self.opening, self.opening_count, width)
         work.counted = 0
         start: size_t = 0
+        # The latest part with no real end, and its ids. A long run gives it again and again.
+        last: Source = slice_of(source, 0, 0)
+        last_start: size_t = 0
+        last_size: size_t = 0
         while not status and start < source.length:
             made: size_t = work.counted + ((out.size - first) >> width // 2)
             if made > limit:
@@ -155,11 +162,17 @@ class Encoder:
                 step = min((limit - made) * (start + 12) // (made + 8) + 32, PART)
             end: size_t = source.length
             if end - start > step + step // 2:
-                end = next_cut(address(self.part_cuts.table), source, start + step)
+                end = end_of_part(address(self.part_cuts.table), source, start, start + step)
             edges: u32 = 0 if start else flags & (SEGMENT_START | TEXT_START)
             edges |= flags & SEGMENT_END if end == source.length else 0
             part: Source = slice_of(source, start, end)
-            status = self.encode_part(address(part), edges, work, out)
+            ids_start: size_t = out.size
+            if not edges and _same_source(address(part), address(last)):
+                status = _repeat_ids(out, last_start, last_size)
+            else:
+                status = self.encode_part(address(part), edges, work, out)
+            if not edges and not self.program.carries_score:
+                last, last_start, last_size = part, ids_start, out.size - ids_start
             if start >> 22 != end >> 22:
                 status = status or _check_signals(work)
             start = end
@@ -192,6 +205,27 @@ class Encoder:
                 work.text.data + segment.start, segment.end - segment.start, own, work, out
             )
         return status
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _same_source(one: SourceRef, other: SourceRef) -> cython.bint:
+    size: size_t = one.length * (one.form & 7)
+    return one.length == other.length and not memcmp(one.data, other.data, size)
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _repeat_ids(out: BufferRef, start: size_t, size: size_t) -> Status:
+    if not reserve(out, size):
+        return NO_MEMORY
+    # Ids that are only counted lie where the last ones did.
+    memmove(out.data + out.size, out.data + start, size)
+    out.size += size
+    return OK
 
 
 @cython.cfunc

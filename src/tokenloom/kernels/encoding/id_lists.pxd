@@ -19,6 +19,7 @@ ctypedef PyObject* Object
 ctypedef digit* Digits
 
 cdef enum:
+    SMALL_INTS = 257
     KEPT_INTS = 0x48000  # the largest vocabularies in common use; an id past these gets a new int
 
 # The ids have `width` bytes each: 2 or 4.

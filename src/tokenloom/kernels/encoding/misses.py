@@ -43,6 +43,7 @@ from cython.cimports.tokenloom.kernels.encoding.plain import PlainChunks, is_pla
 from cython.cimports.tokenloom.kernels.encoding.workspace import Workspace
 from cython.cimports.tokenloom.kernels.models.fragments import Fragmenter
 from cython.cimports.tokenloom.kernels.models.model import WHOLE_PIECE, Model
+from cython.cimports.tokenloom.kernels.models.runs import SHORTEST_RUN
 from cython.cimports.tokenloom.kernels.splitting.pipeline import Pipeline
 
 
@@ -161,7 +162,9 @@ class Misses:
         shortest: u32 = (
             SHORTEST_TO_CUT_BEYOND_ASCII if text[piece.end - 1] >> 7 else SHORTEST_TO_CUT
         )
-        if piece.end - piece.start >= shortest and self.fragmenter is not None:
+        size: u32 = piece.end - piece.start
+        is_run: cython.bint = size > SHORTEST_RUN and self.model.takes_run(text, piece)
+        if size >= shortest and self.fragmenter is not None and not is_run:
             return self.fragmenter.cut(text, piece, out)
         piece.token = WHOLE_PIECE
         return OK if append(out, address(piece), sizeof(Piece)) else NO_MEMORY

@@ -32,6 +32,7 @@ from cython.cimports.tokenloom.kernels.encoding.encoder import (
     raise_for,
 )
 from cython.cimports.tokenloom.kernels.encoding.id_lists import list_of_ids
+from cython.cimports.tokenloom.kernels.encoding.parts import end_of_part
 from cython.cimports.tokenloom.kernels.encoding.rows import (
     SHARE,
     Job,
@@ -40,7 +41,6 @@ from cython.cimports.tokenloom.kernels.encoding.rows import (
     View,
     close_row,
 )
-from cython.cimports.tokenloom.kernels.encoding.scan import next_cut
 from cython.cimports.tokenloom.kernels.encoding.short_rows import FEWEST_SHARED, ShortRows
 from cython.cimports.tokenloom.kernels.encoding.source import UNCHECKED_UTF8, Source
 from cython.cimports.tokenloom.kernels.encoding.workspace import Workspace
@@ -132,8 +132,8 @@ class Rows:
         while not flags & SEGMENT_END:
             end: size_t = source.length
             if self.divides and end - start > SHARE:
-                end = next_cut(
-                    address(self.encoder.part_cuts.table), address(source), start + SHARE
+                end = end_of_part(
+                    address(self.encoder.part_cuts.table), address(source), start, start + SHARE
                 )
             flags |= SEGMENT_END if end == source.length else 0
             if not reserve(address(self.jobs), cython.sizeof(Job)):

@@ -2,7 +2,6 @@
 
 from tokenloom.kernels.base cimport Buffer, Status, Text, u8, u32
 from tokenloom.kernels.models.fragments cimport Fragmenter
-from tokenloom.kernels.encoding.source cimport SourceRef
 
 cdef enum:
     ASTRAL = 0x10000  # stands for every character past the Basic Multilingual Plane
@@ -23,6 +22,7 @@ ctypedef struct CutTable:
     u32 letter_kinds  # a bit for each, or 0 if there are no seams
     const u8* spanned
     bint has_partial
+    u32 digit_group  # so many digits of a long number are a piece, or 0
 ctypedef const CutTable* CutTableRef
 
 
@@ -34,7 +34,3 @@ cdef class Cuts:
 
 # Replace the content of `cuts` by u32 offsets: 0, each cut, and `size`, which is not 0.
 cdef Status find_cuts(CutTableRef table, Text text, size_t size, Buffer* kinds, Buffer* cuts) noexcept nogil
-
-# The first cut after `at`, in the source's units, or else its length. Passes over rules
-# that look at an earlier character.
-cdef size_t next_cut(CutTableRef table, SourceRef source, size_t at) noexcept nogil

@@ -2,7 +2,6 @@
 
 import cython
 from cython import cast, size_t
-from cython.cimports.libc.string import memcmp
 from cython.cimports.tokenloom.kernels.base import (
     NO_MEMORY,
     OK,
@@ -10,7 +9,6 @@ from cython.cimports.tokenloom.kernels.base import (
     Status,
     Text,
     U8s,
-    U16s,
     U32s,
     U64s,
     reserve,
@@ -25,9 +23,7 @@ from cython.cimports.tokenloom.kernels.encoding.scan import (
     KIND_TABLE_BYTES,
     CutTableRef,
 )
-from cython.cimports.tokenloom.kernels.encoding.source import UCS2, UCS4, UNCHECKED_UTF8, SourceRef
 from cython.cimports.tokenloom.kernels.models.fragments import Fragmenter, is_spanned
-from cython.cimports.tokenloom.kernels.utf8 import char_size, continues, read_char
 from cython.cimports.tokenloom.kernels.vectors import (
     VECTOR_BYTES,
     Vector,
@@ -53,7 +49,9 @@ from cython.cimports.tokenloom.kernels.vectors import (
 class Cuts:
     """Owns a `CutTable`. `places` has six tables by kind; seams need the `fragmenter`."""
 
-    def __init__(self, kinds: bytes, places: list[bytes], fragmenter: Fragmenter | None) -> None:
+    def __init__(
+        self, kinds: bytes, places: list[bytes], fragmenter: Fragmenter | None, digit_group: int
+    ) -> None:
         if len(kinds) != ASTRAL + 1 or len(places) != 6:
             raise ValueError("a cut table needs a kind for each character, and six tables")
         self.kinds = kinds
@@ -65,6 +63,7 @@ class Cuts:
         self.table.then = self.table.after + KIND_TABLE_BYTES
         self.table.letters = self.table.then + KIND_TABLE_BYTES
         self.table.spoilers = self.table.letters + KIND_TABLE_BYTES
+        self.table.digit_group = digit_group
         self.fragmenter = fragmenter
         if fragmenter is not None:
             self.table.spanned = self.fragmenter.spanned
@@ -232,55 +231,3 @@ def _spread(text: Text, kinds: U8s) -> cython.void:
 @cython.exceptval(check=False)
 def _first_bits(count: size_t) -> u64:
     return (cast(u64, 1) << count) - 1 if count < 64 else ~cast(u64, 0)
-
-
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
-def next_cut(table: CutTableRef, source: SourceRef, at: size_t) -> size_t:
-    # The margin lets UTF-8 be read before it is checked.
-    while at + 12 < source.length and source.form == UNCHECKED_UTF8 and continues(source.data[at]):
-        at += 1
-    before: u32 = 0
-    first: size_t = at
-    while at + 12 < source.length:
-        code: u32 = _code_at(source, at)
-        step: size_t = char_size(source.data[at]) if source.form == UNCHECKED_UTF8 else 1
-        rules: u32 = before & table.after[table.kinds[min(code, ASTRAL)]]
-        following: u32 = _code_at(source, at + step)
-        if code < 0x80:
-            rules &= table.then[table.kinds[min(following, ASTRAL)]]
-        # What a surrogate stands for depends on its neighbour.
-        if rules and code >> 11 != 0x1B and following >> 11 != 0x1B:
-            return at
-        before = table.before[table.kinds[min(code, ASTRAL)]] & table.earlier[EDGE_KIND]
-        before = 0 if code >> 11 == 0x1B else before
-        at += step
-        # Text that only repeats what had no cut has none either. Any character size divides 12.
-        while at - first > 24 and at + 256 < source.length and _repeats(source, at):
-            at += 240
-    return source.length
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _repeats(source: SourceRef, at: size_t) -> cython.bint:
-    unit: size_t = source.form & 7
-    here: Text = source.data + unit * at
-    return here[0] == (here - 12 * unit)[0] and not memcmp(
-        here - 16 * unit, here - 4 * unit, 252 * unit
-    )
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _code_at(source: SourceRef, at: size_t) -> u32:
-    if source.form == UCS2:
-        return cast(U16s, source.data)[at]
-    if source.form == UCS4:
-        return cast(U32s, source.data)[at]
-    return read_char(source.data + at) if source.form == UNCHECKED_UTF8 else source.data[at]

@@ -33,7 +33,7 @@ from cython.cimports.tokenloom.kernels.encoding.encoder import (
     Encoder,
     raise_for,
 )
-from cython.cimports.tokenloom.kernels.encoding.scan import next_cut
+from cython.cimports.tokenloom.kernels.encoding.parts import next_cut
 from cython.cimports.tokenloom.kernels.encoding.source import (
     ASCII_ONLY,
     UCS2,

@@ -32,6 +32,10 @@ cdef class BpeModel(Model):
     cdef readonly bint joins_text
 
     cdef Status encode_part(self, Text text, Piece part, ModelRun* run) noexcept nogil
+    # False, with nothing appended, unless the text is a long run.
+    cdef bint encode_run(self, Text text, size_t size, u32 ends, ModelRun* run) noexcept nogil
+    # From scratch[SYMBOLS] to scratch[MERGED].
+    cdef Status merge(self, ModelRun* run) noexcept nogil
     # Append the ids for the merged symbols in scratch[MERGED], given scratch[OFFSETS].
     cdef Status finish(self, Text text, Piece part, ModelRun* run) noexcept nogil
     cdef size_t load_word(self, Word* word, Text text, size_t size, u32 ends) noexcept nogil

@@ -10,6 +10,7 @@ from cython.cimports.tokenloom.kernels.base import (
     NO_TOKEN,
     OK,
     UNSPELLABLE,
+    BufferRef,
     Piece,
     Pieces,
     Span,
@@ -50,6 +51,12 @@ from cython.cimports.tokenloom.kernels.models.model import (
     ModelRunRef,
 )
 from cython.cimports.tokenloom.kernels.models.pairs import NO_MERGE, find_pair
+from cython.cimports.tokenloom.kernels.models.runs import (
+    MARGIN,
+    SHORTEST_RUN,
+    restore_surplus,
+    surplus_of,
+)
 from cython.cimports.tokenloom.kernels.models.symbols import Symbols
 from cython.cimports.tokenloom.kernels.tokens import UNUSED, TokenTableRef, find_token, token_size
 from cython.cimports.tokenloom.kernels.utf8 import char_size, read_char
@@ -182,6 +189,8 @@ class BpeModel(Model):
             if token != self.symbols.missing:
                 return _push(run, token, part.start, part.end)
         plain: cython.bint = not run.wants_spans and self.parts == cython.NULL
+        if plain and self.encode_run(text + part.start, size, part.token, run):
+            return OK
         plain = plain and self.symbols.start_plainly(
             text + part.start, size, part.token, run.scratch + SYMBOLS
         )
@@ -190,15 +199,43 @@ class BpeModel(Model):
             status = self.symbols.start(
                 text + part.start, size, part.token, run.scratch + SYMBOLS, run.scratch + OFFSETS
             )
-        if not status:
-            status = merge_sequence(
-                cython.address(self.table),
-                cast(U32s, run.scratch[SYMBOLS].data),
-                run.scratch[SYMBOLS].size // 4,
-                run.scratch + MERGED,
-                run.scratch + WORK,
-            )
+        status = status or self.merge(run)
         return status or (_emit_merged(run) if plain else self.finish(text, part, run))
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def takes_run(self, text: Text, piece: Piece) -> cython.bint:
+        size: size_t = piece.end - piece.start
+        return self.symbols.byte_level and surplus_of(text + piece.start, size) != 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def encode_run(self, text: Text, size: size_t, ends: u32, run: ModelRunRef) -> cython.bint:
+        surplus: size_t = surplus_of(text, size) if size > SHORTEST_RUN else 0
+        short: BufferRef = run.scratch + OFFSETS
+        short.size = 0
+        return (
+            surplus != 0
+            and append(short, text, MARGIN)
+            and append(short, text + MARGIN + surplus, size - MARGIN - surplus)
+            and self.symbols.start_plainly(short.data, short.size, ends, run.scratch + SYMBOLS)
+            and not self.merge(run)
+            and restore_surplus(run.scratch + MERGED, surplus, cython.address(run.ids))
+        )
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def merge(self, run: ModelRunRef) -> Status:
+        return merge_sequence(
+            cython.address(self.table),
+            cast(U32s, run.scratch[SYMBOLS].data),
+            run.scratch[SYMBOLS].size // 4,
+            run.scratch + MERGED,
+            run.scratch + WORK,
+        )
 
     @cython.cfunc
     @cython.nogil

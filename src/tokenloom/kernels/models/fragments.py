@@ -2,7 +2,6 @@
 
 import cython
 from cython import cast, size_t
-from cython.cimports.libc.string import memcmp
 from cython.cimports.tokenloom.kernels.base import (
     NO_MEMORY,
     OK,
@@ -26,6 +25,7 @@ from cython.cimports.tokenloom.kernels.models.fragments import (
     span_bit,
 )
 from cython.cimports.tokenloom.kernels.models.model import ENDS_PIECE, STARTS_PIECE
+from cython.cimports.tokenloom.kernels.repeats import past_repeats
 from cython.cimports.tokenloom.kernels.tokens import Tokens, TokenTableRef, token_size, token_text
 from cython.cimports.tokenloom.kernels.utf8 import char_size, continues, read_char
 
@@ -91,24 +91,13 @@ class Fragmenter:
                 left = right
                 at += size
             out.size = cast(U8s, fragment) - out.data
-            if at - start > 128:
-                at = _past_repeats(text, at, piece.end)
+            if at - start > 128:  # what had no cut has none when it comes again
+                at = past_repeats(text, at, piece.end)
             if at >= piece.end:
                 fragment[0] = Piece(start, piece.end, ENDS_PIECE)
                 out.size += cython.sizeof(Piece)
                 cast(Pieces, out.data + first).token |= STARTS_PIECE
                 return OK
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _past_repeats(text: Text, at: u32, end: u32) -> u32:
-    """Skip while the last 12 bytes, which had no cut, come again. Every size divides 12."""
-    while end - at > 252 and not memcmp(text + at - 12, text + at, 252 + 1):
-        at += 252
-    return at
 
 
 @cython.cfunc

@@ -36,6 +36,9 @@ cdef class Model:
     # ids in `run.ids` after the i-th. Their `token` fields hold STARTS_PIECE and ENDS_PIECE.
     cdef Status encode_many(self, Text text, Piece* pieces, size_t count, u32* ends, ModelRun* run) noexcept nogil
 
+    # Whether the piece is a long run that is quicker to encode whole than in fragments.
+    cdef bint takes_run(self, Text text, Piece piece) noexcept nogil
+
 
 cdef inline void release_model_run(ModelRun* run) noexcept nogil:
     release(&run.ids)

@@ -4,7 +4,16 @@ from collections.abc import Iterable
 
 import cython
 from cython import size_t
-from cython.cimports.tokenloom.kernels.base import OK, UNSPELLABLE, Pieces, Status, Text, U32s, u32
+from cython.cimports.tokenloom.kernels.base import (
+    OK,
+    UNSPELLABLE,
+    Piece,
+    Pieces,
+    Status,
+    Text,
+    U32s,
+    u32,
+)
 from cython.cimports.tokenloom.kernels.models.model import ModelRunRef
 from cython.cimports.tokenloom.kernels.tokens import Tokens
 
@@ -42,3 +51,9 @@ class Model:
                 return status
             ends[i] = run.ids.size // 4
         return OK
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def takes_run(self, text: Text, piece: Piece) -> cython.bint:
+        return False

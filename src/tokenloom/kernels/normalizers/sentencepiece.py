@@ -14,8 +14,9 @@ from cython.cimports.tokenloom.kernels.base import (
     U8s,
     u8,
     u32,
+    u64,
 )
-from cython.cimports.tokenloom.kernels.cpu import store32
+from cython.cimports.tokenloom.kernels.cpu import load64, store32
 from cython.cimports.tokenloom.kernels.normalizers.charsmap import Charsmap, match_key
 from cython.cimports.tokenloom.kernels.normalizers.output import (
     failure,
@@ -270,6 +271,12 @@ class SentencePieceRewriter(Rewriter):
         unit: Text = text
         length: size_t = 0
         at: size_t = 0
+        eight: u64 = cast(u64, 0x2020202020202020)
+        space: u32 = cell_at(address(self.table.view), cast(Text, address(eight)), 0)
+        if not (space & (STARTS_SYMBOL | FOLLOWS) or space >> 8):
+            # The last of them may yet be read with what follows it.
+            while at + 8 < size and load64(text + at) == eight:
+                at += 7
         while at < size:
             taken: size_t = self.read_unit(text + at, size - at, address(unit), address(length))
             if length != 1 or unit[0] != ord(" "):

@@ -7,6 +7,7 @@ cdef enum:
     TABLED_CHARS = 0x20000  # The class of a later character is searched for.
     # A scan may run this many bytes past its match before failures are remembered.
     FREE_OVERRUN = 32
+    LONG_SCAN = 512  # after so many bytes, a scan looks whether the text repeats
     NO_MATCH = 0x7FFFFFFF
 
 # A state is the offset of its row in `moves` and `accepts`. State 0 is dead.

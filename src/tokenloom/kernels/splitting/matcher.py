@@ -24,8 +24,10 @@ from cython.cimports.tokenloom.kernels.base import (
 from cython.cimports.tokenloom.kernels.charsets import CharSet
 from cython.cimports.tokenloom.kernels.cpu import highest_bit, rarely
 from cython.cimports.tokenloom.kernels.normalizers.step import StepRunRef
+from cython.cimports.tokenloom.kernels.repeats import PERIOD, past_repeats
 from cython.cimports.tokenloom.kernels.splitting.matcher import (
     FREE_OVERRUN,
+    LONG_SCAN,
     NO_MATCH,
     TABLED_CHARS,
     Cursor,
@@ -124,7 +126,9 @@ class TableMatcher(Matcher):
             if rarely(start < overrun):
                 scan = _advance_once(tables, text, size, scan, visited)
             else:
-                _advance(tables, text, size, address(scan))
+                _advance(tables, text, min(start + LONG_SCAN, size), address(scan))
+                if rarely(scan.state != 0 and scan.at < size):
+                    scan = _advance_far(tables, text, size, scan)
             if tables.accepts[scan.state + tables.width - 1 - at_end]:
                 scan.end = size
             if scan.end != NO_MATCH and scan.end != last_end:
@@ -230,6 +234,22 @@ def _advance(tables: TablesRef, text: Text, limit: size_t, scan: ScanRef) -> cyt
         end = here if tables.accepts[state] else end
         state = tables.moves[state]
     scan.at, scan.state, scan.end = at, state, end
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _advance_far(tables: TablesRef, text: Text, size: size_t, scan: Scan) -> Scan:
+    """Like `_advance`. Text that brings a scan back to its state does so each time it repeats."""
+    while scan.state and scan.at < size:
+        before: Scan = scan
+        _advance(tables, text, min(scan.at + PERIOD, size), address(scan))
+        if scan.state == before.state and scan.at == before.at + PERIOD:
+            skipped: size_t = past_repeats(text, scan.at, size) - scan.at
+            scan.at += skipped
+            scan.end += skipped if scan.end != before.end else 0
+        _advance(tables, text, min(scan.at + LONG_SCAN, size), address(scan))
+    return scan
 
 
 @cython.cfunc
