@@ -79,6 +79,7 @@ class Batch:
         return Batch, (bytearray(self._ids), self._starts, self._width, self._id_count)
 
     def tolist(self) -> list[list[int]]:
+        """Each row as a list of ints."""
         return to_lists(memoryview(self._ids), memoryview(self._starts), self._width)
 
     def to_arrow(self) -> Any:

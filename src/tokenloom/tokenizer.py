@@ -49,6 +49,7 @@ class Tokenizer(Core):
 
     @property
     def definition(self) -> Definition:
+        """The whole tokenizer as frozen plain data."""
         return self.engine.definition
 
     @property
@@ -58,6 +59,7 @@ class Tokenizer(Core):
 
     @property
     def special_tokens(self) -> Mapping[str, int]:
+        """The id of each special token, by its content."""
         return MappingProxyType(self.engine.special_ids)
 
     @property

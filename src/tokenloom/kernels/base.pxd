@@ -4,7 +4,7 @@ from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport free, realloc
 from libc.string cimport memcpy
 
-from tokenloom.kernels.cpu cimport want_huge_pages
+from tokenloom.kernels.cpu cimport allocate_aligned, want_huge_pages
 
 ctypedef uint8_t u8
 ctypedef uint16_t u16
@@ -61,13 +61,23 @@ ctypedef Buffer* BufferRef
 
 cdef inline bint grow(Buffer* buffer, size_t extra) noexcept nogil:
     cdef size_t capacity = buffer.size + extra + buffer.capacity // 2 + 256
-    cdef u8* data = <u8*>realloc(buffer.data, capacity + PADDING)
-    if data != NULL:
-        buffer.data = data
-        buffer.capacity = capacity
-        if capacity >= 2 * HUGE_PAGE:
-            want_huge_pages(data, capacity + PADDING)
-    return data != NULL
+    # The first leap to a large size goes to whole huge pages, as small ones fault slowly.
+    cdef bint leaps = buffer.capacity < HUGE_PAGE // 8 and capacity >= HUGE_PAGE
+    cdef u8* data
+    if leaps:
+        capacity = (capacity + PADDING | HUGE_PAGE - 1) + 1 - PADDING
+        data = <u8*>allocate_aligned(HUGE_PAGE, capacity + PADDING)
+    else:
+        data = <u8*>realloc(buffer.data, capacity + PADDING)
+    if data == NULL:
+        return False
+    if leaps or capacity >= 2 * HUGE_PAGE:
+        want_huge_pages(data, capacity + PADDING)
+    if leaps and buffer.data != NULL:
+        memcpy(data, buffer.data, buffer.capacity + PADDING)
+        free(buffer.data)
+    buffer.data, buffer.capacity = data, capacity
+    return True
 
 
 cdef inline bint reserve(Buffer* buffer, size_t extra) noexcept nogil:

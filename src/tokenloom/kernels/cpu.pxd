@@ -5,6 +5,7 @@ from libc.stdint cimport uint16_t, uint32_t, uint64_t
 cdef extern from *:
     """
     #include <stdint.h>
+    #include <stdlib.h>
     #include <string.h>
     #ifdef _MSC_VER
     #include <intrin.h>
@@ -48,8 +49,10 @@ cdef extern from *:
     #ifdef __linux__
     #include <sys/mman.h>
     #define tl_want_huge_pages(p, n) madvise((void *)((uintptr_t)(p) & -4096), (n) + ((uintptr_t)(p) & 4095), MADV_HUGEPAGE)
+    #define tl_allocate_aligned aligned_alloc
     #else
     #define tl_want_huge_pages(p, n) ((void)0)
+    #define tl_allocate_aligned(alignment, n) malloc(n)
     #endif
     """
     # The lowest and the highest set bit. `bits` must not be 0.
@@ -67,3 +70,5 @@ cdef extern from *:
     void store32 "tl_store32"(void* address, uint32_t value) noexcept nogil
     void store64 "tl_store64"(void* address, uint64_t value) noexcept nogil
     void want_huge_pages "tl_want_huge_pages"(void* address, size_t size) noexcept nogil
+    # Aligned only where huge pages can be asked for. `realloc` and `free` take the result.
+    void* allocate_aligned "tl_allocate_aligned"(size_t alignment, size_t size) noexcept nogil
