@@ -84,6 +84,7 @@ class Engine:
         program, rules = self._program(specials)
         raw_tokens = [token for token in definition.added_tokens if not token.normalized]
         finder = added.build_added_tokens(raw_tokens, specials)
+        rules = keep_spaces_leading(rules, inside_runs=True)
         if finder is not None:
             rules = added.pull_back(raw_tokens, rules, edges_used=program.pipeline.edges_used)
         part_cuts = build_cuts(rules, digit_group=digit_group(definition))

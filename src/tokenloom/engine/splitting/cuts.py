@@ -32,8 +32,8 @@ def split_rules(splitters: Sequence[Splitter], model_rules: list[Rule]) -> list[
     return rules
 
 
-def keep_spaces_leading(rules: list[Rule]) -> list[Rule]:
-    """Give up the cuts after a space, except one before the last of a run.
+def keep_spaces_leading(rules: list[Rule], *, inside_runs: bool = False) -> list[Rule]:
+    """Give up the cuts after a space, except one before the last of a run, or all `inside_runs`.
 
     " word" is then one look-up and not two, and so is an indentation.
     """
@@ -46,7 +46,7 @@ def keep_spaces_leading(rules: list[Rule]) -> list[Rule]:
         if before - SPACE:
             kept.append(rule._replace(before=before - SPACE))
         if " " in after:
-            kept.append(Rule(SPACE, SPACE, rule.earlier, ~SPACE))
+            kept.append(Rule(SPACE, SPACE, rule.earlier, None if inside_runs else ~SPACE))
     return list(dict.fromkeys(kept))
 
 

@@ -109,6 +109,8 @@ class Meter:
         over: Post = Post(length + 1, 0)
         i: size_t = self.first
         while i < self.post_count() or self.add_post(self.scanned + FAR):
+            if i == self.post_count():
+                continue  # Every place that was tried lay inside a chunk.
             post: Post = self.post(i)
             if post.total > budget:
                 over = post
