@@ -1,5 +1,6 @@
 """One tokenizer among threads and processes, and the memory that it keeps."""
 
+import gc
 import os
 import pickle
 import subprocess
@@ -45,6 +46,16 @@ def sampled(tok, text):
     return options and tok.sample(text, seed=1, **options)
 
 
+def listed(tok, text):
+    return type(tok.definition.model).__name__ == "Unigram" and tok.nbest(text, 3)
+
+
+def masked(tok, text):
+    messages = [{"role": role, "content": text + "."} for role in ("user", "assistant")]
+    chat = tok.encode_chat(messages, template=TEMPLATE)
+    return chat.ids, chat.assistant_mask
+
+
 CALLS = [
     lambda tok, text: tok.encode(text),
     lambda tok, text: tok.encode(text, parse_special_tokens=True),
@@ -55,7 +66,9 @@ CALLS = [
     lambda tok, text: tok.decode_batch(tok.encode_batch([text, *TRICKY])),
     lambda tok, text: tok.truncate(text, 12),
     lambda tok, text: [chunk.text for chunk in tok.chunk(text, 40, overlap=3)],
-    lambda tok, text: tok.encode_chat([{"role": "user", "content": text}], template=TEMPLATE).ids,
+    lambda tok, text: [tok.token_to_id(tok.id_to_token(each)) for each in tok.encode(text)],
+    masked,
+    listed,
     streamed,
     model_inputs,
     analyzed,
@@ -67,6 +80,8 @@ LONG_CALLS = [
     lambda tok, text: tok.encode_batch([text, text[::-1]], threads=3).ids.tobytes(),
     lambda tok, text: tok.decode(tok.encode(text)),
     lambda tok, text: analyzed(tok, text[:20_000]),
+    lambda tok, text: tok.with_tokens(["weaver"]).encode(text[:999]),
+    lambda tok, text: pickle.loads(pickle.dumps(tok)).encode(text[:999]),
 ]
 
 
@@ -150,6 +165,43 @@ def test_workers_start_after_threaded_use(gpt2, method):
             print(pool.apply(encode, [texts]).buffers() == expected)
     """
     assert printed_by(gpt2, script) == ["True"]
+
+
+@on_linux
+def test_a_fork_in_the_middle_of_other_threads_calls(gpt2):
+    """The child inherits caches that are half written, and threads that will never finish."""
+    script = """
+        import signal, warnings
+        warnings.simplefilter("ignore", DeprecationWarning)  # Python's own, of any such fork
+        text, done = new_words(20_000), threading.Event()
+        expected = tok.encode(text)
+
+        def keep_busy():
+            while not done.is_set():
+                tok.encode_batch([new_words(20_000), text], threads=2)
+
+        (thread := threading.Thread(target=keep_busy)).start()
+        for _ in range(8):
+            if not os.fork():
+                signal.alarm(200)
+                os._exit(tok.encode_batch([text] * 2, threads=2).tolist() != [expected] * 2)
+            print(os.wait()[1])
+        done.set()
+        thread.join()
+    """
+    assert printed_by(gpt2, script) == ["0"] * 8
+
+
+@pytest.mark.parametrize("call", CALLS)
+def test_a_call_keeps_no_objects(gpt2, call):
+    def objects_after(count):
+        for _ in range(count):
+            call(gpt2, TRICKY[4])
+        gc.collect(0)
+        return sys.getallocatedblocks()
+
+    before = objects_after(300)
+    assert objects_after(300) - before < 150
 
 
 @on_linux

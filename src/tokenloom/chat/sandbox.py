@@ -160,8 +160,8 @@ class Sandbox(ImmutableSandboxedEnvironment):
         return sized(run, super().call(timed(run, run), function, *arguments, **options))
 
     # Filters such as `map` and `select` call these two for each item.
-    def call_filter(self, *given: Any, context: Any = None, **options: Any) -> Any:  # type: ignore[override]
-        return sized(context, super().call_filter(*given, context=context, **options))
+    def call_filter(self, name: str, value: Any, args: Any, kwargs: Any, context: Any) -> Any:  # type: ignore[override]
+        return sized(context, super().call_filter(name, value, args, kwargs, context))
 
     def call_test(self, name: str, value: Any, args: Any, kwargs: Any, context: Any) -> Any:  # type: ignore[override]
         return timed(context, super().call_test(name, value, args, kwargs, context))
