@@ -1,7 +1,7 @@
 """Text to token ids and back for any language model: exact, and fast."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from tokenloom.batch import Batch
 from tokenloom.definition import Definition
@@ -67,10 +67,13 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> Any:
-    if name not in _MODULE_OF:
-        raise AttributeError(f"module 'tokenloom' has no attribute {name!r}")
-    return getattr(import_module(f"tokenloom.{_MODULE_OF[name]}"), name)
+# A type checker that saw this would accept any misspelt name.
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULE_OF:
+            raise AttributeError(f"module 'tokenloom' has no attribute {name!r}")
+        return getattr(import_module(f"tokenloom.{_MODULE_OF[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -38,10 +38,9 @@ class Sample:
     options: dict = field(default_factory=dict)
 
     def load(self):
-        with tempfile.NamedTemporaryFile() as file:
-            file.write(self.content)
-            file.flush()
-            return tokenloom.load(file.name, **self.options)
+        with tempfile.TemporaryDirectory() as folder:
+            (path := Path(folder, "sample")).write_bytes(self.content)
+            return tokenloom.load(path, **self.options)
 
 
 def alphabet(random):
