@@ -9,6 +9,7 @@ import pytest
 import sentencepiece
 import tiktoken
 import tokenizers
+from support.commands import run
 from support.texts import TRICKY
 from tokenizers import models, normalizers, pre_tokenizers, trainers
 
@@ -162,3 +163,12 @@ def test_the_origins_load_what_is_saved(corpus, held_out, tmp_path, options, suf
             # tokenizers parses every special token, and to it the unknown piece is one.
             text = text.replace("<unk>", "")
             assert ours.encode(text, parse_special_tokens=suffix == ".json") == encode(text)
+
+
+@pytest.mark.parametrize("fallback", ["--byte-fallback", "--no-byte-fallback"])
+def test_unigram_saves_as_json_though_the_corpus_spells_no_reserved_token(tmp_path, fallback):
+    options = "--algorithm", "unigram", fallback, "--special-token", "[EOS]", "--vocab-size", 400
+    assert run("train", *options, "-o", (path := tmp_path / "a.json"), stdin="абв аб").status == 0
+    ours, encode = tokenloom.load(path), origin_encoder(path)
+    for text in ("аб <unk", "[EOS абв 織", "<0x41>"):
+        assert ours.encode(text) == encode(text)

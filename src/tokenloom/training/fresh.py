@@ -11,7 +11,7 @@ from tokenloom.training.alphabet import Spelling, choose_letters, coverage_for
 from tokenloom.training.boundaries import with_word_boundaries
 from tokenloom.training.counting import Corpus, count_words
 from tokenloom.training.drafts import BYTE_TOKENS
-from tokenloom.training.growing import Learned, grown, next_id, taken_tokens
+from tokenloom.training.growing import Learned, grown, is_sentencepiece, next_id, taken_tokens
 from tokenloom.training.merging import learn_merges
 from tokenloom.training.options import Options
 from tokenloom.training.progress import Progress
@@ -73,8 +73,10 @@ def _needed_characters(draft: Definition) -> str:
         return BYTE_ALPHABET
     # Byte fallback would spell the space's stand-in, and that does not decode as a space.
     needed = "▁" if getattr(draft.model, "byte_fallback", False) else ""
-    # Were these unknown, tokenizers would read the text "<0x41>" as the byte token.
-    return needed + "<>x0123456789ABCDEF" * (bool(needed) and isinstance(draft.model, Unigram))
+    if isinstance(draft.model, Unigram) and (needed or is_sentencepiece(draft.model)):
+        # Were these unknown, tokenizers would read text such as "<0x41>" or "<unk>" as that token.
+        needed += b"".join(draft.model.vocabulary).decode()
+    return needed
 
 
 def _check_size(draft: Definition, vocab_size: int, letters: int) -> None:
