@@ -35,6 +35,7 @@ class ExtendedTokenizer(Tokenizer):
 
     @property
     def tokens_saved(self) -> int:
+        """How many fewer tokens the corpus takes now."""
         return self.tokens_before - self.tokens_after
 
 

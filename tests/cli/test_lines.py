@@ -165,3 +165,14 @@ def test_the_quick_reader_of_ids_takes_no_line_wrongly(text):
     if (rows := parse_id_lines(text.encode())) is not None:
         lines = io.StringIO(text or "\n", newline=None)
         assert [list(rows.ids[a:b]) for a, b in pairwise(rows.starts)] == [*map(_read_ids, lines)]
+
+
+@pytest.mark.parametrize("command", [["encode"], ["encode", "--pieces"], ["count", "--lines"]])
+def test_threads_keep_the_order_of_lines_and_their_numbers(vocab, tmp_path, monkeypatch, command):
+    monkeypatch.setattr(reading, "BLOCK_BYTES", 100)
+    monkeypatch.setattr("tokenloom.cli.encoding.usable_cores", lambda: 4)
+    good = "".join(f"{number} {TEXT}" for number in range(100)).encode()
+    (path := tmp_path / "a.txt").write_bytes(good)
+    assert run(*command, vocab, path) == run(*command, vocab, stdin=good)
+    path.write_bytes(good + b"\xff\n" + good + b"\xfe")
+    assert f"{path}:401: byte 1 " in run(*command, vocab, path).err

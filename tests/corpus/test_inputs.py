@@ -203,7 +203,11 @@ def test_a_truncated_file_always_stops_the_job(tok, texts, tmp_path, out, name, 
 
 def test_parquet_faults_are_named(tok, tmp_path, out):
     source = save(tmp_path / "a.parquet", ["a"] * 250 + [None])
-    for field, message in {"text": ":251: .* null", "id": "int64", "x": "only id, text"}.items():
+    for field, message in {
+        "text": ":251: .* null",
+        "id": "int64",
+        "x": "only 'id', 'text'",
+    }.items():
         with pytest.raises(FormatError, match=message):
             write_corpus(tok, source, out, field=field)
 

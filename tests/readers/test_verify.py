@@ -1,3 +1,4 @@
+import signal
 import sys
 
 import pytest
@@ -35,6 +36,16 @@ def test_the_first_difference_is_shown(vocab, byte_level, monkeypatch):
     assert status == 1
     assert "--text: the ids first differ at index 1" in out
     assert "1000000=?" in out
+
+
+def test_ctrl_c_does_not_wait_for_the_origin(vocab, monkeypatch):
+    before, during = signal.getsignal(signal.SIGINT), []
+    origin = origins.Origin(
+        "", lambda _: during.append(signal.getsignal(signal.SIGINT)) or [], True
+    )
+    monkeypatch.setattr(verify, "open_origin", lambda file, definition: origin)
+    assert run("verify", vocab, "--text", "").status == 0
+    assert (during, signal.getsignal(signal.SIGINT)) == ([signal.SIG_DFL], before)
 
 
 def test_an_origin_that_is_absent_is_named(vocab, monkeypatch):

@@ -261,7 +261,7 @@ def test_parquet_trains_as_its_texts_do(corpus, tmp_path):
     parquet.write_table(pyarrow.table({"body": corpus}), path := tmp_path / "a.PARQUET", 100)
     expected = train(corpus, vocab_size=400).definition
     assert train([path], vocab_size=400, field="body").definition == expected
-    with pytest.raises(tokenloom.FormatError, match="no column 'text', only body"):
+    with pytest.raises(tokenloom.FormatError, match="no column 'text', only 'body'"):
         train([path], vocab_size=400)
 
 

@@ -5,10 +5,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-import click
-
 from tokenloom.cli import options
-from tokenloom.cli.output import write_bytes
+from tokenloom.cli.output import write
 from tokenloom.cli.reading import inputs
 from tokenloom.errors import ArgumentError
 
@@ -17,10 +15,7 @@ _TO_ESCAPE = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _to_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
-@click.command(epilog=options.FILES_HELP)
-@options.vocab
-@options.files
-@options.text
+@options.text_command
 @options.number("--max-tokens", default=512, help="The most in a chunk. By default, 512.")
 @options.number("--overlap", default=0, help="The most tokens that two neighbours share.")
 @options.add_special_tokens
@@ -38,7 +33,7 @@ def chunk(
             raise ArgumentError(f"{source.name}: {_in_options(str(error))}") from None
         rows = ({"file": source.name, **part._asdict()} for part in chunks)
         lines = "".join([_to_json(row) + "\n" for row in rows])
-        write_bytes(_TO_ESCAPE.sub(lambda found: f"\\u{ord(found[0]):04x}", lines).encode())
+        write(_TO_ESCAPE.sub(lambda found: f"\\u{ord(found[0]):04x}", lines).encode())
 
 
 def _in_options(message: str) -> str:

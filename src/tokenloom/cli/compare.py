@@ -11,7 +11,7 @@ from rich.table import Table
 
 from tokenloom.cli import options
 from tokenloom.cli.encoding import encode_whole
-from tokenloom.cli.output import harmless, write_bytes
+from tokenloom.cli.output import harmless, write
 from tokenloom.cli.reading import inputs
 from tokenloom.tokenizer import Tokenizer
 
@@ -61,7 +61,7 @@ def compare(
         with console.capture() as captured:
             console.print("\n" * bool(index) + f"{harmless(source.name)}: {len(data):,} bytes")
             console.print(_table(usages, len(data)))
-        write_bytes(captured.get().encode())
+        write(captured.get().encode())
 
 
 def _measure(vocab: str, tokenizer: Tokenizer, data: memoryview, name: str) -> Usage:

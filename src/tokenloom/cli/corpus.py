@@ -9,7 +9,7 @@ from typing import Any, cast
 import click
 
 from tokenloom.cli import options
-from tokenloom.cli.output import telling, write_text
+from tokenloom.cli.output import telling, write
 from tokenloom.corpus import LeftOutWarning, Manifest, write_corpus
 from tokenloom.corpus.manifest import SKIPPED, Format
 from tokenloom.errors import ArgumentError
@@ -81,7 +81,7 @@ def corpus(
             ray=address or ray,
             **settings,
         )
-    write_text(_summary(out, manifest))
+    write(_summary(out, manifest))
 
 
 def _is_ray_address(text: str) -> bool:

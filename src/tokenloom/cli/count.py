@@ -4,18 +4,14 @@ from collections.abc import Sequence
 from operator import sub
 from typing import Any
 
-import click
-
+from tokenloom.batch import Batch
 from tokenloom.cli import options
-from tokenloom.cli.encoding import encode_lines, encode_whole
-from tokenloom.cli.output import write_text
+from tokenloom.cli.encoding import encode_whole, write_lines
+from tokenloom.cli.output import write
 from tokenloom.cli.reading import inputs
 
 
-@click.command(epilog=options.FILES_HELP)
-@options.vocab
-@options.files
-@options.text
+@options.text_command
 @options.flag("--lines", help="Print a count for each line, without its line end.")
 @options.add_special_tokens
 @options.parse_special_tokens
@@ -35,12 +31,15 @@ def count(
     total = 0
     for source in sources:
         if lines:
-            for batch in encode_lines(tokenizer, source, **settings):
-                starts = batch.buffers()[1]
-                write_text("%d\n" * len(batch) % tuple(map(sub, starts[1:], starts)))
+            write_lines(tokenizer, source, _counts, **settings)
             continue
         tokens = len(encode_whole(tokenizer, source.view(), source.name, **settings).buffers()[0])
-        write_text(f"{tokens}\t{source.name}\n" if len(sources) > 1 else f"{tokens}\n")
+        write(f"{tokens}\t{source.name}\n" if len(sources) > 1 else f"{tokens}\n")
         total += tokens
     if len(sources) > 1 and not lines:
-        write_text(f"{total}\ttotal\n")
+        write(f"{total}\ttotal\n")
+
+
+def _counts(batch: Batch) -> str:
+    starts = batch.buffers()[1]
+    return "%d\n" * len(batch) % tuple(map(sub, starts[1:], starts))

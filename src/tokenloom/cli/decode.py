@@ -6,11 +6,10 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache, partial
 
-import click
 import msgspec
 
 from tokenloom.cli import options
-from tokenloom.cli.output import one_word, write_text
+from tokenloom.cli.output import one_word, write
 from tokenloom.cli.reading import decode_utf8, inputs
 from tokenloom.errors import InvalidTokenError, TextError
 from tokenloom.kernels.texts.id_lines import parse_id_lines
@@ -24,10 +23,7 @@ class _Record(msgspec.Struct):
 _read_record = msgspec.json.Decoder(_Record).decode
 
 
-@click.command(epilog=options.FILES_HELP)
-@options.vocab
-@options.files
-@options.text
+@options.text_command
 @options.flag("--pieces", help="Read pieces in place of ids.")
 @options.flag("--jsonl", help="Print a JSON object for each text.")
 @options.flag("--skip-special-tokens", help="Leave out tokens such as BOS.")
@@ -61,9 +57,9 @@ def decode(
             line += len(texts)
             if jsonl:
                 records = ({"text": text} for text in texts)
-                write_text(msgspec.json.Encoder().encode_lines(records).decode())
+                write(msgspec.json.Encoder().encode_lines(records).decode())
             else:
-                write_text("\n".join(texts) + "\n")
+                write("\n".join(texts) + "\n")
 
 
 def _decode_each(

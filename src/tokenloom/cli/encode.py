@@ -5,21 +5,16 @@ from functools import cache
 from itertools import pairwise
 from typing import Any
 
-import click
-
 from tokenloom.batch import Batch
 from tokenloom.cli import options
-from tokenloom.cli.encoding import encode_lines, encode_whole
-from tokenloom.cli.output import one_word, write_bytes, write_text
+from tokenloom.cli.encoding import encode_whole, write_lines
+from tokenloom.cli.output import one_word, write
 from tokenloom.cli.reading import inputs
 from tokenloom.kernels.texts.id_lines import IdLines
 from tokenloom.tokenizer import Tokenizer
 
 
-@click.command(epilog=options.FILES_HELP)
-@options.vocab
-@options.files
-@options.text
+@options.text_command
 @options.flag("--pieces", help="Print pieces in place of ids.")
 @options.flag("--jsonl", help="Print a JSON object for each text.")
 @options.flag("--whole", help="Read each file as one text.")
@@ -43,34 +38,32 @@ def encode(
     """
     sources = inputs(files, text)
     tokenizer = loading.load(vocab)
-    write = _piece_writer(tokenizer, jsonl) if pieces else _id_writer(jsonl)
+    spell = _piece_speller(tokenizer, jsonl) if pieces else _id_speller(jsonl)
     for source in sources:
         if whole or text is not None:
-            write(encode_whole(tokenizer, source.view(), source.name, **settings))
+            write(spell(encode_whole(tokenizer, source.view(), source.name, **settings)))
         else:
-            for batch in encode_lines(tokenizer, source, **settings):
-                write(batch)
+            write_lines(tokenizer, source, spell, **settings)
 
 
-def _id_writer(jsonl: bool) -> Callable[[Batch], None]:
+def _id_speller(jsonl: bool) -> Callable[[Batch], memoryview]:
     marks = (b'{"ids":[', b",", b"]}\n") if jsonl else (b"", b" ", b"\n")
-    lines = IdLines(*marks)
-    return lambda batch: write_bytes(lines.format(*batch.buffers()))
+    return lambda batch: IdLines(*marks).format(*batch.buffers())
 
 
-def _piece_writer(tokenizer: Tokenizer, jsonl: bool) -> Callable[[Batch], None]:
+def _piece_speller(tokenizer: Tokenizer, jsonl: bool) -> Callable[[Batch], str]:
     from msgspec import json
 
-    piece = tokenizer.id_to_token
-    spell = cache(piece if jsonl else lambda token_id: one_word(piece(token_id)))
+    piece = cache(tokenizer.id_to_token)
+    word = cache(lambda token_id: one_word(piece(token_id)))
 
-    def write(batch: Batch) -> None:
-        if jsonl:
-            records = ({"ids": ids, "pieces": [*map(spell, ids)]} for ids in batch.tolist())
-            write_text(json.Encoder().encode_lines(records).decode())
-        else:
-            ids, starts = batch.buffers()
-            words = list(map(spell, ids))
-            write_text("\n".join([" ".join(words[a:b]) for a, b in pairwise(starts)]) + "\n")
+    def as_records(batch: Batch) -> str:
+        records = ({"ids": ids, "pieces": list(map(piece, ids))} for ids in batch.tolist())
+        return json.Encoder().encode_lines(records).decode()
 
-    return write
+    def as_words(batch: Batch) -> str:
+        ids, starts = batch.buffers()
+        words = list(map(word, ids))
+        return "\n".join([" ".join(words[start:end]) for start, end in pairwise(starts)]) + "\n"
+
+    return as_records if jsonl else as_words

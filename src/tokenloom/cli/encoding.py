@@ -1,14 +1,22 @@
 """Encodes a command's input, and names the file and the line in an error."""
 
 from array import array
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from functools import partial
 from typing import Any
 
 from tokenloom.batch import Batch, PackedTexts, usable_cores
+from tokenloom.cli.output import write
 from tokenloom.cli.reading import Input, decode_utf8
 from tokenloom.errors import LimitError, TextError
 from tokenloom.kernels.texts.id_lines import find_lines
+from tokenloom.kernels.texts.lines import count_newlines
+from tokenloom.texts.ordered import in_order
 from tokenloom.tokenizer import Tokenizer
+
+# A block holds so much only for a long line's sake, and that is worth threads of its own.
+_SHARED_BYTES = 1 << 20
 
 
 def encode_whole(
@@ -23,18 +31,34 @@ def encode_whole(
         raise type(error)(f"{name}: {str(error).removeprefix('text 0: ')}") from None
 
 
-def encode_lines(tokenizer: Tokenizer, source: Input, **options: Any) -> Iterator[Batch]:
-    """A row for each line, without its LF or CRLF."""
-    threads = min(options.get("threads") or usable_cores(), usable_cores())
-    line = 1
-    # Each thread needs enough of a block to be worth starting.
-    for block in source.blocks(1 if threads == 1 else 4 * threads):
-        starts, ends = find_lines(block)
+def write_lines(
+    tokenizer: Tokenizer,
+    source: Input,
+    spell: Callable[[Batch], str | memoryview],
+    threads: int | None,
+    **options: Any,
+) -> None:
+    """Encode each line without its LF or CRLF, and write what `spell` makes of a block's rows."""
+
+    def run(block: bytes, first_line: int) -> str | memoryview:
+        lines = PackedTexts(block, *find_lines(block))
+        own_threads = threads if len(block) > _SHARED_BYTES else 1
         try:
-            yield tokenizer.encode_batch(PackedTexts(block, starts, ends), **options)
+            return spell(tokenizer.encode_batch(lines, threads=own_threads, **options))
         except (TextError, LimitError):
-            decode_utf8(block, source.name, line)
-            for number, (start, end) in enumerate(zip(starts, ends, strict=True), line):
-                encode_whole(tokenizer, block[start:end], f"{source.name}:{number}", **options)
+            decode_utf8(block, source.name, first_line)
+            for line, (start, end) in enumerate(zip(*lines[1:], strict=True), first_line):
+                encode_whole(tokenizer, block[start:end], f"{source.name}:{line}", **options)
             raise
-        line += len(starts)
+
+    def tasks() -> Iterator[Callable[[], str | memoryview]]:
+        line = 1
+        for block in source.blocks():
+            yield partial(run, block, line)
+            line += count_newlines(block)
+
+    # Reading ahead would hold back the answer to a line that has come through a pipe.
+    workers = min(threads or usable_cores(), usable_cores()) if source.is_large else 1
+    with closing(in_order(tasks(), workers)) as results:
+        for result in results:
+            write(result)

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from tokenloom.cli import options
-from tokenloom.cli.output import harmless, one_word, write_text
+from tokenloom.cli.output import harmless, one_word, write
 from tokenloom.definition import BPE, Regex, Slot, Vocabulary
 from tokenloom.errors import InvalidTokenError
 from tokenloom.tokenizer import Tokenizer
@@ -24,7 +24,7 @@ MOST_LISTED = 12
 def inspect(loading: options.Loading, vocab: str, tokens: bool) -> None:
     """Describe a vocabulary: its size, its steps and its special tokens."""
     tokenizer = loading.load(vocab)
-    write_text("".join(_token_lines(tokenizer) if tokens else _summary_lines(tokenizer)))
+    write("".join(_token_lines(tokenizer) if tokens else _summary_lines(tokenizer)))
 
 
 def _token_lines(tokenizer: Tokenizer) -> Iterator[str]:

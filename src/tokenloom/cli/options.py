@@ -53,6 +53,11 @@ parse_special_tokens = flag(
 )
 
 
+def text_command(function: Callable[..., None]) -> click.Command:
+    """A command of the form `VOCAB [FILE]...`, which also takes `--text`."""
+    return click.command(epilog=FILES_HELP)(vocab(files(text(function))))
+
+
 class Loading(NamedTuple):
     """How the user asked for VOCAB to be loaded: the keywords of `tokenloom.load`."""
 

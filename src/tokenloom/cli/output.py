@@ -5,7 +5,6 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import click
 
@@ -28,21 +27,20 @@ def one_word(piece: str) -> str:
     return piece if piece.isprintable() and " " not in piece else harmless(piece, r"\s")
 
 
-def write_bytes(data: Any) -> None:
-    """Send it at once: the reader may be waiting to write the next line."""
+def write(data: str | bytes | memoryview) -> None:
+    """Send it at once: the reader may be waiting to write the next line.
+
+    A `str` is exact for a file or a pipe, and harmless for a terminal.
+    """
     if sys.stdout is None:
         raise WriteError("standard output is closed")
+    if isinstance(data, str):
+        data = (harmless(data) if sys.stdout.isatty() else data).encode(errors="surrogateescape")
     # With PYTHONUNBUFFERED, a write that fills the disk takes a part and reports no error.
     rest = memoryview(data)
     while rest:
         rest = rest[sys.stdout.buffer.write(rest) :]
     sys.stdout.buffer.flush()
-
-
-def write_text(text: str) -> None:
-    """Exact for a file or a pipe, and harmless for a terminal."""
-    shown = harmless(text) if sys.stdout and sys.stdout.isatty() else text
-    write_bytes(shown.encode(errors="surrogateescape"))
 
 
 def tell(message: object) -> None:

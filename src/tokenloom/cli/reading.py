@@ -27,16 +27,17 @@ class Input(NamedTuple):
     given: bytes | None = None
     """The value of `--text`."""
 
+    @property
+    def is_large(self) -> bool:
+        """Whether it is a stored file of more than one block."""
+        return self.path is not None and self.path.stat().st_size > BLOCK_BYTES
+
     def view(self) -> memoryview:
         """All of it, unchecked. A large plain file is mapped and not copied."""
         if self.given is not None:
             return memoryview(self.given)
         with self._open() as stream:
-            if (
-                self.path
-                and not is_compressed(self.name)
-                and self.path.stat().st_size > BLOCK_BYTES
-            ):
+            if self.is_large and not is_compressed(self.name):
                 data = memoryview(mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ))
             else:
                 data = memoryview(stream.read())
@@ -46,12 +47,12 @@ class Input(NamedTuple):
         """All of it, with its line ends as they are."""
         return decode_utf8(self.view(), self.name)
 
-    def blocks(self, scale: int = 1) -> Iterator[bytes]:
+    def blocks(self) -> Iterator[bytes]:
         """Whole lines, as many as have arrived. Memory follows the longest line."""
         held: list[bytes] = []
         mark = BOM_UTF8
         with self._open() as stream:
-            while chunk := stream.read1(scale * BLOCK_BYTES):
+            while chunk := stream.read1(BLOCK_BYTES):
                 if cut := chunk.rfind(b"\n") + 1:
                     yield b"".join([*held, memoryview(chunk)[:cut]]).removeprefix(mark)
                     held, mark = [], b""

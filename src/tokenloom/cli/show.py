@@ -11,7 +11,7 @@ from rich.console import Console
 
 from tokenloom.cli import options
 from tokenloom.cli.encoding import encode_whole
-from tokenloom.cli.output import harmless, write_bytes
+from tokenloom.cli.output import harmless, write
 from tokenloom.cli.reading import inputs
 from tokenloom.tokenizer import Tokenizer
 
@@ -39,10 +39,7 @@ class Column(NamedTuple):
         return f"{count:,} token{'s' * (count != 1)}"
 
 
-@click.command(epilog=options.FILES_HELP)
-@options.vocab
-@options.files
-@options.text
+@options.text_command
 @click.option("--beside", metavar="VOCAB", multiple=True, help="Another one. May be repeated.")
 @options.flag("--html", help="Print one self-contained web page.")
 @options.add_special_tokens
@@ -71,7 +68,7 @@ def show(
             (ids,) = encode_whole(tokenizer, data, source.name, **settings).tolist()
             columns.append(Column(name, _cells(tokenizer, ids)))
         sections.append((harmless(source.name) if source.path else "", columns))
-    write_bytes((_page(sections) if html else "\n".join(_panels(sections))).encode())
+    write((_page(sections) if html else "\n".join(_panels(sections))).encode())
 
 
 def _cells(tokenizer: Tokenizer, ids: list[int]) -> list[Cell]:

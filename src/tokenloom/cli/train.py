@@ -14,7 +14,7 @@ import click
 
 from tokenloom import saving, texts, trainer
 from tokenloom.cli import options
-from tokenloom.cli.output import telling, write_text
+from tokenloom.cli.output import telling, write
 from tokenloom.cli.reading import STANDARD_INPUT, Input, inputs
 from tokenloom.errors import ArgumentError, UnsupportedError, WriteError
 from tokenloom.loading import load
@@ -87,7 +87,7 @@ def train(
     with telling(trainer.SmallCorpusWarning):
         tokenizer = learn(_corpus(sources, shared["field"]))
     tokenizer.save(target)
-    write_text(f"{out}: {_summary(tokenizer)}\n")
+    write(f"{out}: {_summary(tokenizer)}\n")
 
 
 def _learner(

@@ -1,5 +1,6 @@
 """`tokenloom verify`."""
 
+import signal
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -9,7 +10,7 @@ import click
 
 from tokenloom.cli import options
 from tokenloom.cli.origins import Origin, open_origin
-from tokenloom.cli.output import harmless, one_word, write_text
+from tokenloom.cli.output import harmless, one_word, write
 from tokenloom.cli.reading import inputs
 from tokenloom.errors import TextError, TokenloomError
 from tokenloom.tokenizer import Tokenizer
@@ -17,10 +18,7 @@ from tokenloom.tokenizer import Tokenizer
 _SHOWN_BEFORE, _SHOWN_AFTER = 3, 6
 
 
-@click.command(epilog=options.FILES_HELP)
-@options.vocab
-@options.files
-@options.text
+@options.text_command
 @options.with_loading
 def verify(loading: options.Loading, vocab: str, files: Sequence[str], text: str | None) -> None:
     """Check the ids against the library that the vocabulary came from, which must be installed.
@@ -52,7 +50,7 @@ def verify(loading: options.Loading, vocab: str, files: Sequence[str], text: str
     lines = [difference or f"no difference from {origin.name} in {count:,} ids of {size:,} bytes"]
     for name, seconds in (("tokenloom", our_seconds), (origin.name, their_seconds)):
         lines.append(f"{name}: {size / max(seconds, 1e-9) / 1e6:,.1f} MB/s")
-    write_text("\n".join(lines) + "\n")
+    write("\n".join(lines) + "\n")
     if difference:
         raise click.exceptions.Exit(1)
 
@@ -63,12 +61,16 @@ def _timed(encode: Callable[[str], list[int]], text: str) -> tuple[list[int], fl
 
 
 def _ask(origin: Origin, name: str, text: str) -> list[int]:
+    # An origin may not look for Ctrl-C until it is done, and there is nothing to clean up.
+    handler = signal.signal(signal.SIGINT, signal.SIG_DFL)
     try:
         return origin.encode(text)
-    except (KeyboardInterrupt, TokenloomError):
+    except TokenloomError:
         raise
     except BaseException as error:  # A panic in Rust is not an Exception.
         raise TextError(f"{name}: {origin.name} cannot encode it: {error}") from error
+    finally:
+        signal.signal(signal.SIGINT, handler)
 
 
 def _describe(

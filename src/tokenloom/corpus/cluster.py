@@ -14,7 +14,7 @@ from tokenloom.errors import ArgumentError, MissingExtraError, TokenloomError
 try:
     import ray
 except ImportError:
-    raise MissingExtraError("a job on a cluster needs Ray: pip install 'tokenloom[ray]'") from None
+    raise MissingExtraError("a job on a cluster needs Ray: pip install ray") from None
 
 RETRIES = 10
 

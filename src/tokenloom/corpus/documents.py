@@ -1,12 +1,10 @@
 """Reads a unit's input, and encodes it a block at a time on threads, in order."""
 
 from array import array
-from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from tokenloom.batch import Batch, PackedTexts
 from tokenloom.corpus.manifest import Options
@@ -14,9 +12,8 @@ from tokenloom.corpus.plan import Segment, is_whole
 from tokenloom.errors import FormatError, LimitError, TextError
 from tokenloom.texts import BadRow, Block, layout_of, read_range, read_stream
 from tokenloom.texts.names import reading
+from tokenloom.texts.ordered import in_order
 from tokenloom.tokenizer import Tokenizer
-
-Result = TypeVar("Result")
 
 
 class Encoded(NamedTuple):
@@ -43,7 +40,7 @@ def encode_segments(
                 written -= passed
                 yield partial(_encode, tok, options, segment, block, passed)
 
-    return _in_order(tasks(written), threads)
+    return in_order(tasks(written), threads)
 
 
 def _read(segment: Segment, options: Options) -> Iterator[Block]:
@@ -104,18 +101,3 @@ def _located(error: Exception, tok: Tokenizer, block: Block) -> Exception:
             line = row.first_line + row.lines_skipped()
             return type(own)(f"{row.file}:{line}: {str(own).removeprefix('text 0: ')}")
     return type(error)(f"{block.file}: {error}")
-
-
-def _in_order(tasks: Iterable[Callable[[], Result]], threads: int) -> Generator[Result, None, None]:
-    """Only a few tasks run ahead of the one that is wanted, which bounds the memory."""
-    if threads == 1:
-        yield from (task() for task in tasks)
-        return
-    waiting: deque[Future[Result]] = deque()
-    with ThreadPoolExecutor(threads) as pool:
-        for task in tasks:
-            waiting.append(pool.submit(task))
-            if len(waiting) > 3 * threads:
-                yield waiting.popleft().result()
-        while waiting:
-            yield waiting.popleft().result()

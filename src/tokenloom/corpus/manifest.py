@@ -82,6 +82,8 @@ class Shard(Struct, frozen=True):
 
 
 class Manifest(Struct, frozen=True, kw_only=True):
+    """What a corpus folder holds, and how it was made."""
+
     kind: str = KIND
     version: int = VERSION
     finished: bool = False
@@ -98,6 +100,7 @@ class Manifest(Struct, frozen=True, kw_only=True):
 
     @property
     def files(self) -> dict[str, Stored]:
+        """The record of each file that the job wrote, by name."""
         files = {name: stored for shard in self.shards for name, stored in shard.files.items()}
         return files | ({SKIPPED: self.skipped} if self.skipped else {})
 

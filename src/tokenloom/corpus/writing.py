@@ -7,30 +7,24 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
-from typing import get_args
 
 import msgspec
 
 from tokenloom.batch import usable_cores
 from tokenloom.corpus.folder import Folder
-from tokenloom.corpus.manifest import SKIPPED, Format, Input, Manifest, Options, Stored
+from tokenloom.corpus.manifest import Format, Input, Manifest, Options
 from tokenloom.corpus.plan import Unit, list_inputs, plan_units
-from tokenloom.corpus.shards import MAX_INT32, id_type
-from tokenloom.corpus.units import Advance, Job, Outcome, run_unit, skipped_name
-from tokenloom.definition import Slot
-from tokenloom.errors import ArgumentError, ArgumentTypeError
+from tokenloom.corpus.settings import Name, check_settings, find_eos, with_template
+from tokenloom.corpus.shards import id_type
+from tokenloom.corpus.skipped import list_skipped
+from tokenloom.corpus.units import Advance, Job, Outcome, run_unit
 from tokenloom.formats.loom import fingerprint
-from tokenloom.texts import BadRow
 from tokenloom.texts.remote import InputFile
 from tokenloom.tokenizer import Tokenizer
 
 # One thread reads and writes for a unit, and cannot feed many more than this.
 THREADS_PER_UNIT = 4
-MAX_SHARD_TOKENS = 1 << 60
-
-Name = str | os.PathLike[str]
 
 
 class LeftOutWarning(UserWarning):
@@ -59,8 +53,8 @@ def write_corpus(
     After any interruption, the same call goes on and ends with the same bytes. `eos` may be a
     token or its id, and `ray` a cluster's address. Progress shows on a terminal by default.
     """
-    _check(tok, out, format, shard_tokens, threads)
-    dtype, eos_id = id_type(format, tok.vocab_size), _eos_id(tok, eos)
+    check_settings(tok, out, format, shard_tokens, threads)
+    dtype, eos_id = id_type(format, tok.vocab_size), find_eos(tok, eos)
     flags = bool(add_special_tokens), bool(skip_bad_rows)
     options = Options(format, dtype, shard_tokens, field, bool(whole_files), eos_id, *flags)
     folder = Folder(Path(out))
@@ -72,7 +66,7 @@ def write_corpus(
         options=options,
         inputs=[Input(file.name, file.size) for file in files],
     )
-    job = Job(_with_template(tok, options), options, folder)
+    job = Job(with_template(tok, options), options, folder)
     size = sum(file.size for file in files)
     with _naming(folder), folder.claimed(started, restart), _progress(size, progress) as advance:
         if ray:
@@ -83,24 +77,6 @@ def write_corpus(
         else:
             outcomes = _run_here(job, units, threads or usable_cores(), advance)
         return _finish(folder, started, units, outcomes)
-
-
-def _check(tok: Tokenizer, out: Name, format: str, shard_tokens: int, threads: int | None) -> None:
-    if not isinstance(tok, Tokenizer):
-        raise ArgumentTypeError(f"expected a Tokenizer, not {type(tok).__name__}")
-    if not os.fspath(out):
-        raise ArgumentError("the output folder's name is empty")
-    if "://" in os.fspath(out):
-        raise ArgumentError(
-            "the output must be a folder, not a URL: mount the store, or copy later"
-        )
-    if format not in get_args(Format):
-        raise ArgumentError(f"the format is one of {', '.join(get_args(Format))}, not {format!r}")
-    most = MAX_INT32 if format == "llmc" else MAX_SHARD_TOKENS
-    if type(shard_tokens) is not int or not 1 <= shard_tokens <= most:
-        raise ArgumentError(f"a shard holds 1 to {most:,} tokens, not {shard_tokens!r}")
-    if threads is not None and threads < 1:
-        raise ArgumentError(f"threads must be 1 or more, not {threads}")
 
 
 def _input_files(
@@ -114,30 +90,6 @@ def _input_files(
         message = f"not read: {', '.join(left_out[:3])}{more}. Name such files to include them"
         warnings.warn(message, LeftOutWarning, stacklevel=3)
     return files
-
-
-def _eos_id(tok: Tokenizer, eos: bool | int | str) -> int | None:
-    if eos is False:
-        return None
-    if eos is True:
-        usual = map(tok.special_tokens.get, ("<|endoftext|>", "<|end_of_text|>", "</s>", "[SEP]"))
-        for known in (tok.roles.get("eos"), tok.roles.get("sep"), *usual):
-            if known is not None:
-                return known
-        raise ArgumentError("the vocabulary has no end-of-text token: give --eos-token or --no-eos")
-    found = tok.token_to_id(eos) if isinstance(eos, str) else eos
-    if found is None or found not in range(tok.vocab_size):
-        raise ArgumentError(f"the end-of-text token {eos!r} is not in the vocabulary")
-    return int(found)
-
-
-def _with_template(tok: Tokenizer, options: Options) -> Tokenizer:
-    """The engine adds the end-of-text id as it goes, which saves a pass over all the ids."""
-    template = tok.definition.template
-    slots = template.single if options.add_special_tokens else (Slot("A"),)
-    if options.eos_id is not None and slots[-1].content != options.eos_id:
-        slots = (*slots, Slot(options.eos_id))
-    return Tokenizer(replace(tok.definition, template=replace(template, single=slots)))
 
 
 def _run_here(job: Job, units: list[Unit], threads: int, advance: Advance) -> list[Outcome]:
@@ -172,29 +124,11 @@ def _finish(
         documents=sum(shard.documents for shard in shards),
         tokens=sum(shard.tokens for shard in shards),
         skipped_rows=skipped_rows,
-        skipped=_list_skipped(folder, units, outcomes) if skipped_rows else None,
+        skipped=list_skipped(folder, units, outcomes) if skipped_rows else None,
         shards=shards,
     )
     folder.finish(manifest)
     return manifest
-
-
-def _list_skipped(folder: Folder, units: list[Unit], outcomes: list[Outcome]) -> Stored:
-    """Join the units' lists, counting each line from its file's start."""
-    draft, lines_before = folder.draft(), 0
-    with draft.open("wb") as joined:
-        for unit, outcome in zip(units, outcomes, strict=True):
-            if outcome.skipped_rows:
-                with (folder.work / skipped_name(unit)).open("rb") as listed:
-                    for row in map(msgspec.json.Decoder(BadRow).decode, listed):
-                        line = row.line + lines_before * (row.file == unit.segments[0].file.name)
-                        joined.write(msgspec.json.encode(row._asdict() | {"line": line}) + b"\n")
-            lines_before = outcome.lines + (lines_before if unit.segments[-1].start else 0)
-            lines_before *= unit.segments[-1].end < unit.segments[-1].file.size
-    stored = Stored.of(draft)
-    folder.record("skipped", stored)
-    folder.publish(draft, SKIPPED, stored)
-    return stored
 
 
 @contextmanager

@@ -44,7 +44,9 @@ def reading(name: str) -> Iterator[None]:
     except (TokenloomError, MemoryError):
         raise
     except ImportError as error:
-        raise MissingExtraError(f"{name}: {error}: pip install 'tokenloom[corpus]'") from None
+        # For a store's own package, fsspec raises an error with no name, and its own advice.
+        advice = f": pip install {error.name.partition('.')[0]}" if error.name else ""
+        raise MissingExtraError(f"{name}: {error}{advice}") from None
     except FileNotFoundError:
         raise NotFoundError(f"{name}: no such file") from None
     except Exception as error:

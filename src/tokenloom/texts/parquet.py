@@ -75,7 +75,9 @@ def read_parquet(
 
 def _check_column(schema: Any, name: str, field: str) -> None:
     if field not in schema.names:
-        raise FormatError(f"{name} has no column {field!r}, only {', '.join(schema.names)}")
+        raise FormatError(
+            f"{name} has no column {field!r}, only {', '.join(map(repr, schema.names))}"
+        )
     kind = schema.field(field).type
     stored = kind.value_type if pa.types.is_dictionary(kind) else kind
     if str(stored).removeprefix("large_").removesuffix("_view") not in (*_TEXT_TYPES, "null"):

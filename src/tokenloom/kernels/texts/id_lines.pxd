@@ -17,10 +17,9 @@ cdef class IdLines:
     cdef size_t opening_size, closing_size
     cdef u8 numbers[8 * TILE + PADDING]
     cdef Tile32 places  # where each id starts in `numbers`
-    cdef bytearray room
 
-    cdef inline u8* copy(self, u8* at, size_t start, size_t end) noexcept
-    cdef void spell(self, memoryview ids, size_t first, size_t count) noexcept
+    cdef inline u8* copy(self, u8* at, size_t start, size_t end) noexcept nogil
+    cdef void spell(self, Text ids, size_t width, size_t count) noexcept nogil
 
 
 cdef inline void copy_padded(u8* out, Text data, size_t size) noexcept nogil:

@@ -4,17 +4,16 @@ from typing import NamedTuple
 
 import cython
 from cython import Py_ssize_t, address, cast, size_t
+from cython.cimports.cpython.bytearray import PyByteArray_FromStringAndSize
 from cython.cimports.cpython.memoryview import PyMemoryView_GET_BUFFER
 from cython.cimports.libc.string import memcpy, memset
 from cython.cimports.tokenloom.kernels.base import (
     PADDING,
     Buffer,
-    BufferRef,
     Text,
     U8s,
     U16s,
     U32s,
-    append,
     release,
     u8,
     u32,
@@ -29,6 +28,7 @@ from cython.cimports.tokenloom.kernels.texts.id_lines import (
     Tile64,
     copy_padded,
 )
+from cython.cimports.tokenloom.kernels.texts.offsets import push64
 from cython.cimports.tokenloom.kernels.vectors import VECTOR_BYTES, high_bits, load, write_16_places
 
 from tokenloom.errors import ArgumentError
@@ -52,16 +52,17 @@ def find_lines(data: bytes) -> tuple[memoryview, memoryview]:
     tile: size_t = 0
     i: size_t
     try:
-        while tile < size:
-            for i in range(_find_feeds(text + tile, min(size - tile, TILE), feeds)):
-                feed: u64 = tile + feeds[i]
-                _push(address(starts), start)
-                _push(address(ends), feed - (text[feed - (feed > 0)] == ord("\r")))
-                start = feed + 1
-            tile += TILE
+        with cython.nogil:
+            while tile < size:
+                for i in range(_find_feeds(text + tile, min(size - tile, TILE), feeds)):
+                    feed: u64 = tile + feeds[i]
+                    push64(address(starts), start)
+                    push64(address(ends), feed - (text[feed - (feed > 0)] == ord("\r")))
+                    start = feed + 1
+                tile += TILE
         if start < size:
-            _push(address(starts), start)
-            _push(address(ends), size)
+            push64(address(starts), start)
+            push64(address(ends), size)
         return _view(starts), _view(ends)
     finally:
         release(address(starts))
@@ -102,7 +103,7 @@ def parse_id_lines(data: bytes) -> IdRows | None:
     count: u64 = 0
     brackets: u32 = 0
     try:
-        _push(address(starts), count)
+        push64(address(starts), count)
         while at < end:
             word: u64 = load64(at) ^ cast(u64, 0x3030303030303030)
             # A carry out of one byte can only mark later ones.
@@ -120,7 +121,7 @@ def parse_id_lines(data: bytes) -> IdRows | None:
                 continue
             if byte == ord("\n") and brackets != 1:
                 brackets = 0
-                _push(address(starts), count)
+                push64(address(starts), count)
             elif brackets < 2 and byte == (ord("]") if brackets else ord("[")):
                 brackets += 1
             else:
@@ -153,41 +154,45 @@ class IdLines:
         self.opening, self.opening_size = int.from_bytes(opening, "little"), len(opening)
         self.closing, self.closing_size = int.from_bytes(closing, "little"), len(closing)
         self.separator = ord(separator)
-        self.room = bytearray()
 
     def format(self, ids: memoryview, starts: memoryview) -> memoryview:
-        """The lines of `Batch.buffers()`. The next call overwrites them."""
+        """The lines of `Batch.buffers()`. For one thread at a time."""
         count: Py_ssize_t = len(ids)
-        needed: Py_ssize_t = 8 * count + 16 * len(starts) + PADDING
-        if needed > len(self.room):
-            self.room = bytearray(needed + needed // 8)
+        rows: Py_ssize_t = len(starts) - 1
+        room: bytearray = PyByteArray_FromStringAndSize(
+            cython.NULL, 8 * count + 16 * rows + PADDING
+        )
+        given: Text = cast(Text, PyMemoryView_GET_BUFFER(ids).buf)
+        width: size_t = ids.itemsize
         bounds: Offsets = cast(Offsets, PyMemoryView_GET_BUFFER(starts).buf)
-        at: U8s = self.room
+        at: U8s = room
         # The ids from `first` to `last` are spelled. Doing that for many rows at once spares a
         # mispredicted branch at the end of each.
         first: Py_ssize_t = 0
         last: Py_ssize_t = 0
         row: Py_ssize_t
-        for row in range(len(starts) - 1):
-            start: Py_ssize_t = bounds[row]
-            end: Py_ssize_t = bounds[row + 1]
-            if not first <= start <= end <= count:
-                raise ArgumentError(f"row {row} of the batch lies outside its ids")
-            store64(at, self.opening)
-            at += self.opening_size
-            while end > last:
-                if start < last:
-                    at = self.copy(at, start - first, last - first)
-                first = start = max(start, last)
-                last = min(first + TILE, count)
-                self.spell(ids, first, last - first)
-            at = self.copy(at, start - first, end - first) - (bounds[row] < end)
-            store64(at, self.closing)
-            at += self.closing_size
-        return memoryview(self.room)[: at - cast(U8s, self.room)]
+        with cython.nogil:
+            for row in range(rows):
+                start: Py_ssize_t = bounds[row]
+                end: Py_ssize_t = bounds[row + 1]
+                if not first <= start <= end <= count:
+                    raise ArgumentError(f"row {row} of the batch lies outside its ids")
+                store64(at, self.opening)
+                at += self.opening_size
+                while end > last:
+                    if start < last:
+                        at = self.copy(at, start - first, last - first)
+                    first = start = max(start, last)
+                    last = min(first + TILE, count)
+                    self.spell(given + width * first, width, last - first)
+                at = self.copy(at, start - first, end - first) - (bounds[row] < end)
+                store64(at, self.closing)
+                at += self.closing_size
+        return memoryview(room)[: at - cast(U8s, room)]
 
     @cython.cfunc
     @cython.inline
+    @cython.nogil
     @cython.exceptval(check=False)
     def copy(self, at: U8s, start: size_t, end: size_t) -> U8s:
         size: size_t = self.places[end] - self.places[start]
@@ -195,20 +200,20 @@ class IdLines:
         return at + size
 
     @cython.cfunc
+    @cython.nogil
     @cython.exceptval(check=False)
-    def spell(self, ids: memoryview, first: size_t, count: size_t) -> cython.void:
+    def spell(self, ids: Text, width: size_t, count: size_t) -> cython.void:
         """Write each id, as up to seven digits, and the separator."""
-        given: cython.p_void = PyMemoryView_GET_BUFFER(ids).buf
         tokens = cython.declare(Tile32)
         characters: u64 = cast(u64, 0x30303030303030) | self.separator << 56
         words = cython.declare(Tile64)
         sizes = cython.declare(Tile32)
         i: size_t
-        if PyMemoryView_GET_BUFFER(ids).itemsize == 2:
+        if width == 2:
             for i in range(count):
-                tokens[i] = cast(U16s, given)[first + i]
+                tokens[i] = cast(U16s, ids)[i]
         else:
-            memcpy(tokens, cast(U32s, given) + first, 4 * count)
+            memcpy(tokens, ids, 4 * count)
         # This loop has no table and no branch, so that the compiler can use vectors.
         for i in range(count):
             token: u32 = tokens[i]
@@ -237,15 +242,6 @@ def _four_digits(number: u32) -> u32:
     pairs: u32 = hundreds | cast(u32, number - 100 * hundreds) << 16
     tens: u32 = cast(u32, pairs * 103) >> 10 & 0x000F000F
     return tens | cast(u32, pairs - 10 * tens) << 8
-
-
-@cython.cfunc
-@cython.inline
-@cython.exceptval(-1, check=False)
-def _push(buffer: BufferRef, value: u64) -> cython.int:
-    if not append(buffer, address(value), 8):
-        raise MemoryError
-    return 0
 
 
 @cython.cfunc

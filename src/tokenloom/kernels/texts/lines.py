@@ -11,7 +11,6 @@ from cython.cimports.tokenloom.kernels.base import (
     Status,
     Text,
     U8s,
-    append,
     release,
     u8,
     u32,
@@ -25,6 +24,7 @@ from cython.cimports.tokenloom.kernels.texts.json_row import (
     JsonRow,
     read_json_row,
 )
+from cython.cimports.tokenloom.kernels.texts.offsets import push64
 
 from tokenloom import limits
 
@@ -96,7 +96,7 @@ class Lines:
         self.lines.data[size] = ord("\n")
         written: u64 = 0
         index: u64 = 0
-        _put(address(self.found_bounds), written)
+        push64(address(self.found_bounds), written)
         while text < end:
             newline: Text = cast(Text, memchr(text, ord("\n"), end + 1 - text))
             size = newline - text
@@ -107,12 +107,12 @@ class Lines:
                 if all_utf8 or _copy_checked(text, size, address(self.line)):
                     fault = self.read_line(size, newline < end)
                 if fault:
-                    _put(address(self.found_faults), index)
-                    _put(address(self.found_faults), fault)
-                    _put(address(self.found_faults), self.row.at - text)
+                    push64(address(self.found_faults), index)
+                    push64(address(self.found_faults), fault)
+                    push64(address(self.found_faults), self.row.at - text)
                 else:
                     written += self.row.out_size
-                    _put(address(self.found_bounds), written)
+                    push64(address(self.found_bounds), written)
             text = newline + 1
             index += 1
         return 0
@@ -143,16 +143,6 @@ def _copy_checked(text: Text, size: size_t, copy: BufferRef) -> cython.int:
     if status and status != NOT_UTF8:
         raise MemoryError
     return not status
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(-1, check=False)
-def _put(buffer: BufferRef, value: u64) -> cython.int:
-    if not append(buffer, address(value), 8):
-        raise MemoryError
-    return 0
 
 
 @cython.cfunc
