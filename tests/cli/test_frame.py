@@ -1,12 +1,14 @@
 """What all commands share: help, options, errors, pipes and Ctrl-C."""
 
 import base64
+import errno
 import os
 import signal
 import subprocess
 import sys
 from functools import partial
 from subprocess import PIPE
+from unittest import mock
 
 import pytest
 from support.commands import run
@@ -86,6 +88,14 @@ def test_a_closed_pipe_is_quiet(vocab):
         assert (process.wait(), process.stderr.read()) == (141, b"")
 
 
+def test_a_closed_pipe_is_quiet_as_windows_reports_it(vocab, monkeypatch, capsys):
+    out = mock.Mock(**{"buffer.write.side_effect": OSError(errno.EINVAL, "Invalid argument")})
+    monkeypatch.setattr("tokenloom.cli.output.sys", mock.Mock(platform="win32", stdout=out))
+    with pytest.raises(SystemExit, match="141"):
+        main(["encode", str(vocab), "-t", "a"])
+    assert capsys.readouterr().err == ""
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
 def test_a_full_disk_is_one_line(vocab):
     with open("/dev/full", "wb") as full, start("encode", vocab, "-t", "a", stdout=full) as process:
@@ -147,7 +157,8 @@ def test_training_finds_an_unwritable_folder_before_it_reads():
 def test_arguments_are_text_in_an_ascii_locale(tmp_path):
     undecoded = "<é>".encode().decode("ascii", "surrogateescape")
     options = "--vocab-size", 258, "--special-token", undecoded, "--pattern", undecoded + "|a+"
-    assert run("train", *options, "-o", (out := tmp_path / "a.json"), stdin="aa").status == 0
+    out = tmp_path / "a.json"
+    assert run("train", *options, "-o", out, stdin="aa").status == 0
     assert run("encode", out, "--parse-special-tokens", "-t", undecoded).out == "0\n"
     assert dict(tokenloom.load(out).special_tokens) == {"<é>": 0}
 

@@ -1,6 +1,7 @@
 """`show`, `inspect` and `compare`."""
 
 import re
+import sys
 from html.parser import HTMLParser
 
 import pytest
@@ -16,6 +17,8 @@ ESCAPES = "\x1b]0;title\x07\x9b2J\u202e\r"
 @pytest.fixture(scope="module")
 def fallback_vocab(tmp_path_factory):
     """It has byte tokens for é and for nothing else, and markup wherever a file can hold some."""
+    if sys.platform == "win32":
+        pytest.skip("Windows forbids such file names")
     vocabulary = d.Vocabulary.from_tokens(["<unk>", "a", "<0xC3>", "<0xA9>"])
     definition = d.Definition(
         d.BPE(vocabulary, merges=b"", unknown_id=0, byte_fallback=True),

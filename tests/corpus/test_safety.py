@@ -5,7 +5,6 @@ import gzip
 import itertools
 import os
 import random
-import resource
 import shutil
 import signal
 import sys
@@ -121,6 +120,7 @@ def test_kill_9_at_random_moments(job, expected, out):
 
 @pytest.mark.parametrize("size", [0, 300, 1000, 9000, 30_000])
 def test_writes_that_stop_part_way(job, expected, out, size):
+    resource = pytest.importorskip("resource")
     limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (size, size))
     assert wait(start(partial(job, out), limit)) == errno.EFBIG
     assert_resumes(job, out, expected)

@@ -168,7 +168,8 @@ def test_the_origins_load_what_is_saved(corpus, held_out, tmp_path, options, suf
 @pytest.mark.parametrize("fallback", ["--byte-fallback", "--no-byte-fallback"])
 def test_unigram_saves_as_json_though_the_corpus_spells_no_reserved_token(tmp_path, fallback):
     options = "--algorithm", "unigram", fallback, "--special-token", "[EOS]", "--vocab-size", 400
-    assert run("train", *options, "-o", (path := tmp_path / "a.json"), stdin="абв аб").status == 0
+    path = tmp_path / "a.json"
+    assert run("train", *options, "-o", path, stdin="абв аб").status == 0
     ours, encode = tokenloom.load(path), origin_encoder(path)
     for text in ("аб <unk", "[EOS абв 織", "<0x41>"):
         assert ours.encode(text) == encode(text)

@@ -1,5 +1,6 @@
 """Writes to standard output, always as UTF-8, and keeps users' text from driving a terminal."""
 
+import errno
 import re
 import sys
 import warnings
@@ -38,9 +39,14 @@ def write(data: str | bytes | memoryview) -> None:
         data = (harmless(data) if sys.stdout.isatty() else data).encode(errors="surrogateescape")
     # With PYTHONUNBUFFERED, a write that fills the disk takes a part and reports no error.
     rest = memoryview(data)
-    while rest:
-        rest = rest[sys.stdout.buffer.write(rest) :]
-    sys.stdout.buffer.flush()
+    try:
+        while rest:
+            rest = rest[sys.stdout.buffer.write(rest) :]
+        sys.stdout.buffer.flush()
+    except OSError as error:
+        if sys.platform == "win32" and error.errno == errno.EINVAL:  # how it reports a closed pipe
+            raise BrokenPipeError from None
+        raise
 
 
 def tell(message: object) -> None:
