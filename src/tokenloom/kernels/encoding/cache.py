@@ -462,7 +462,7 @@ def _grow(cache: CacheRef) -> cython.bint:
     cache.buckets, cache.bits, cache.inserts = buckets, bits, 0
     # Fresh memory costs more than a few misses, so the first table is kept for longer.
     cache.grows_at = (
-        ~cast(size_t, 0) if bits == LAST_BUCKET_BITS else cast(size_t, 2 if old else 4) << bits
+        ~cast(size_t, 0) if bits == LAST_BUCKET_BITS else cast(size_t, 12 if old else 4) << bits
     )
     i: size_t
     for i in range(2 * old_count):
