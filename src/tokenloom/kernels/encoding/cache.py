@@ -93,20 +93,19 @@ def look_up(cache: CacheRef, window: WindowRef, outermost: cython.bint) -> Statu
     if rarely(outermost and cache.arena.size > ARENA_BYTES):
         memset(cache.buckets, 0, cast(size_t, 64) << cache.bits)
         cache.arena.size = 0
-    window.overflow.size = window.miss_count = window.repeat_count = 0
+    window.overflow.size = 0
+    absent: size_t = 0
     k: size_t
     if window.count <= FEW_TEXTS:
         for k in range(_probe_few(cache, window)):
-            if not _probe_again(cache, window, window.pending[k]):
-                _add_miss(window, window.pending[k])
-        return OK
-    _make_keys(cache, window)
-    pending: size_t = _probe_first_entries(cache, window)
-    if pending:
+            window.pending[absent] = window.pending[k]
+            absent += not _probe_again(cache, window, window.pending[k])
+    else:
+        _make_keys(cache, window)
+        pending: size_t = _probe_first_entries(cache, window)
         _make_long_keys(cache, window, pending)
-        pending = _probe_both_entries(cache, window, pending)
-        for k in range(pending):
-            _add_miss(window, window.pending[k])
+        absent = _probe_both_entries(cache, window, pending)
+    _list_misses(window, absent)
     return OK
 
 
@@ -317,21 +316,24 @@ def _probe_both_entries(cache: CacheRef, window: WindowRef, pending: size_t) -> 
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _add_miss(window: WindowRef, i: size_t) -> cython.void:
+def _list_misses(window: WindowRef, absent: size_t) -> cython.void:
     """A new word tends to come again at once, and is then encoded only once."""
-    slot: size_t = (window.places[i] >> 6) % RECENT
-    known: size_t = window.recent[slot]
-    twin: size_t = window.misses[known]
-    repeated: size_t = (known < window.miss_count) & (
-        not differ_16(window.keys + i, window.keys + twin)
-    )
-    if repeated & window.keys[i].high >> 63:
-        repeated = same_text(text_of(window, i), text_of(window, twin), size_of(window, i))
-    window.repeats[window.repeat_count] = i << 16 | twin
-    window.repeat_count += repeated
-    window.misses[window.miss_count] = i
-    window.recent[slot] = known if repeated else window.miss_count
-    window.miss_count += repeated ^ 1
+    misses: size_t = 0
+    repeats: size_t = 0
+    k: size_t
+    for k in range(absent):
+        i: size_t = window.pending[k]
+        slot: size_t = (window.places[i] >> 6) % RECENT
+        known: size_t = window.recent[slot]
+        twin: size_t = window.pending[known]
+        repeated: size_t = (known < k) & (not differ_16(window.keys + i, window.keys + twin))
+        if repeated & window.keys[i].high >> 63:
+            repeated = same_text(text_of(window, i), text_of(window, twin), size_of(window, i))
+        window.repeats[repeats], window.misses[misses] = i << 16 | twin, i
+        window.recent[slot] = k
+        repeats += repeated
+        misses += repeated ^ 1
+    window.miss_count, window.repeat_count = misses, repeats
 
 
 @cython.cfunc

@@ -24,7 +24,7 @@ from cython.cimports.tokenloom.kernels.base import (
     u32,
     u64,
 )
-from cython.cimports.tokenloom.kernels.cpu import load16, lowest_bit
+from cython.cimports.tokenloom.kernels.cpu import load16, lowest_bit, popcount
 from cython.cimports.tokenloom.kernels.models.bpe import (
     FEW,
     GROUP,
@@ -317,11 +317,14 @@ def _emit_word(word: Words, run: ModelRunRef) -> Status:
         return NO_MEMORY
     out: U32s = cast(U32s, run.ids.data + run.ids.size)
     rest: u64 = word.alive - 1
-    while rest & (rest - 1):
-        out[0] = word.symbols[lowest_bit(rest)]
-        out += 1
-        rest &= rest - 1
-    run.ids.size = cast(Text, out) - run.ids.data
+    end: U32s = out + popcount(rest) - 1
+    i: size_t
+    while out < end:
+        for i in range(6):
+            out[i] = word.symbols[lowest_bit(rest | cast(u64, 1) << 63)]
+            rest &= rest - 1
+        out += 6
+    run.ids.size = cast(Text, end) - run.ids.data
     return OK
 
 
