@@ -55,6 +55,7 @@ ctypedef struct Window:
     u8 tag
     u8 edges[WINDOW]
     bint all_have_edges  # or only the first and the last
+    Text upcoming        # text that will be read after this, to be fetched meanwhile, or NULL
     # From `look_up`: the texts that the cache lacks, each once.
     size_t miss_count
     u16 misses[WINDOW]

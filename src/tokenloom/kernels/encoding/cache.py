@@ -227,7 +227,9 @@ def _make_keys(cache: CacheRef, window: WindowRef) -> cython.void:
         for i in range(count + 3):
             _measure(window, i, starts + stride * min(i, count - 1), count)
     tag: Cell = Cell(0, cast(u64, window.tag) << 56)
+    upcoming: Text = window.upcoming or text
     for i in range(0, count, 4):
+        prefetch(upcoming + window.places[i])
         for j in range(4):
             mask: Text = cast(Text, _TEXT_BITS) + window.masks[i + j]
             mask_inverse_16(window.keys + i + j, text + window.places[i + j], mask, address(tag))

@@ -24,7 +24,6 @@ from cython.cimports.tokenloom.kernels.base import (
     reserve,
     u32,
 )
-from cython.cimports.tokenloom.kernels.cpu import prefetch
 from cython.cimports.tokenloom.kernels.encoding.encoder import (
     NO_LIMIT,
     WITH_TEMPLATE,
@@ -186,7 +185,7 @@ class Rows:
                         if done:
                             continue
                     before: size_t = out.buffer.size
-                    prefetch(jobs[min(at + 1, last - 1)].source.data)
+                    work.chunks.upcoming = jobs[min(at + 1, last - 1)].source.data
                     status = self.encoder.encode(
                         address(jobs[at].source),
                         jobs[at].flags,
@@ -199,6 +198,7 @@ class Rows:
             if status:
                 self.fail(at - 1, status, work)
         finally:
+            work.chunks.upcoming = cython.NULL
             self.encoder.program.release(work)
 
     @cython.cfunc
