@@ -124,7 +124,8 @@ class Gigatoken(Engine):
         from gigatoken import Tokenizer
 
         readers = {"model": Tokenizer.from_sentencepiece, "tiktoken": Tokenizer.from_tiktoken}
-        return readers.get(path.rpartition(".")[2], Tokenizer)(path).backend
+        self.front = readers.get(path.rpartition(".")[2], Tokenizer)(path)
+        return self.front.backend
 
     def encode_batch(self, texts):
         return self.tokenizer.encode_batch(texts, parallel=self.threads > 1)

@@ -1,7 +1,5 @@
 """Offsets, word ids and type ids: what `Tokenizer.analyze` runs."""
 
-from collections.abc import Mapping
-
 from tokenloom.definition import (
     BPE,
     Precompiled,
@@ -13,6 +11,7 @@ from tokenloom.definition import (
 from tokenloom.engine.assembly import Engine
 from tokenloom.engine.cleanup.offsets import map_back
 from tokenloom.engine.cuts import splits_text
+from tokenloom.engine.pieces import PieceNames
 from tokenloom.engine.properties import property_set
 from tokenloom.kernels.charsets import CharSet
 from tokenloom.kernels.inputs.aligner import Aligner
@@ -22,7 +21,7 @@ from tokenloom.kernels.inputs.walker import Walker
 __all__ = ["Analyzer", "Encoding", "build_analyzer"]
 
 
-def build_analyzer(engine: Engine, names: Mapping[int, str]) -> Analyzer:
+def build_analyzer(engine: Engine, names: PieceNames) -> Analyzer:
     definition = engine.definition
     may_lag = any(isinstance(step, Precompiled) for step in definition.normalizers)
     aligner = Aligner(_build_walker(engine), may_lag, map_back if definition.cleanup else None)

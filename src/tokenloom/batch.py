@@ -64,13 +64,15 @@ class Batch:
     @overload
     def __getitem__(self, row: slice) -> list[NDArray[np.unsignedinteger[Any]]]: ...
     def __getitem__(self, row: int | slice) -> Any:
+        starts = memoryview(self._starts).cast("q")
+        if type(row) is int and 0 <= row < len(starts) - 1:
+            return self.ids[starts[row] : starts[row + 1]]
         chosen = range(len(self))[row]
-        if isinstance(chosen, range):
-            return [self[i] for i in chosen]
-        return self.ids[self.starts[chosen] : self.starts[chosen + 1]]
+        return [self[i] for i in chosen] if isinstance(chosen, range) else self[chosen]
 
     def __iter__(self) -> Iterator[NDArray[np.unsignedinteger[Any]]]:
-        return map(self.__getitem__, range(len(self)))
+        starts = memoryview(self._starts).cast("q")
+        return map(self.ids.__getitem__, map(slice, starts, starts[1:]))
 
     def __repr__(self) -> str:
         return f"<Batch of {len(self):,} rows, {len(self.buffers()[0]):,} ids>"

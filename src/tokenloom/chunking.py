@@ -49,14 +49,26 @@ class Budget:
         return Meter(self.encoder, str.__str__(text), self.room, stride)
 
 
-def truncate(budget: Budget, text: str) -> str:
+def truncate(engine: Engine, text: str, max_tokens: int, with_template: bool) -> str:
+    if _count_if_short(engine, text, max_tokens, with_template):
+        return text
+    budget = Budget(engine, max_tokens, with_template)
     meter = budget.meter(text, min(budget.room + 128, _STRIDE))
     end, step = meter.reach(0, budget.room, False), 1
-    if end < len(text) and not meter.overruns and _all_fits(budget, text, end):
+    may_fit = end < len(text) and not meter.overruns
+    if may_fit and not engine.is_surely_over(text, budget.room) and _all_fits(budget, text, end):
         return text[:]
     while meter.count(0, end := _character_end(text, 0, end)) > budget.room:
         end, step = max(end - step, 0), 2 * step
     return text[:end]
+
+
+def _count_if_short(engine: Engine, text: str, max_tokens: int, with_template: bool) -> int:
+    """The count of a text that is so short that it is worth trying whole, if it fits. Else 0."""
+    if type(text) is not str or type(max_tokens) is not int or not 0 < len(text) <= 2 * max_tokens:
+        return 0
+    count: int = engine.encoder(False).count(text, with_template)
+    return count if count <= max_tokens else 0
 
 
 def _all_fits(budget: Budget, text: str, end: int) -> bool:
@@ -69,7 +81,17 @@ def _all_fits(budget: Budget, text: str, end: int) -> bool:
     return count(text, False, room) <= room
 
 
-def chunks(budget: Budget, text: str, overlap: int) -> Iterator[Chunk]:
+def chunk(
+    engine: Engine, text: str, max_tokens: int, overlap: int, with_template: bool
+) -> list[Chunk]:
+    count = 0 if overlap != 0 else _count_if_short(engine, text, max_tokens, with_template)
+    # A budget that only the template fills is refused below.
+    if 0 < count < max_tokens:
+        return [_new_tuple(Chunk, (text, 0, len(text), count))]
+    return list(_chunks(Budget(engine, max_tokens, with_template), text, overlap))
+
+
+def _chunks(budget: Budget, text: str, overlap: int) -> Iterator[Chunk]:
     meter, room = budget.meter(text, _STRIDE), budget.room
     text = str.__str__(text)
     if not 0 <= overlap < budget.room:

@@ -3,12 +3,11 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from operator import index
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from tokenloom.definition import Fuse, Replace, StripDecoder
 from tokenloom.engine.decoding.steps import strip
 from tokenloom.errors import ArgumentError
-from tokenloom.kernels.decoding.decoder import Decoder
 from tokenloom.kernels.decoding.stream import Stream
 
 
@@ -28,30 +27,6 @@ class StreamDecoder(Stream):
     _maybe_stop = ""
     # Held-back text that the caller has already, from the prompt or from a flush.
     _shown = ""
-
-    def __init__(
-        self,
-        decoder: Decoder,
-        prompt_ids: Any = (),
-        *,
-        skip_special_tokens: bool | Iterable[str] = False,
-        stop: str | Iterable[str] | None = (),
-    ) -> None:
-        plan = decoder.plan()
-        edits = _edits_for(plan.later_steps) if plan.finish else ()
-        super().__init__(decoder, skip_special_tokens, holds_all=edits is None)
-        self._surfaces = plan.body
-        self._bare_pieces = plan.bare_pieces
-        self._edits = edits or ()
-        self._sifts = bool(self._edits)
-        self.step(prompt_ids)
-        self.flush()
-        self._count_from_here()
-        if stops := _as_tuple(stop):
-            if not all(isinstance(text, str) and text for text in stops):
-                raise ArgumentError("each stop must be a string that is not empty")
-            self._stops, self._stop_openers = stops, frozenset(text[0] for text in stops)
-            self._sifts = True
 
     def flush(self) -> str:
         """The text that was held back. Call it when the generation has ended."""
@@ -79,7 +54,21 @@ class StreamDecoder(Stream):
 
     def token_bytes(self, token_id: int) -> bytes:
         """The bytes of one id in the middle of a text, as log probabilities list them."""
-        return bytes(self._surfaces[index(token_id)][self._bare_pieces :])
+        plan = self._decoder.plan()
+        return bytes(plan.body[index(token_id)][plan.bare_pieces :])
+
+    def _start_edits(self) -> bool:
+        """Whether the plan's last steps can run on the text as it comes."""
+        edits = _edits_for(self._decoder.plan().later_steps)
+        self._edits, self._sifts = edits or (), bool(edits)
+        return edits is not None
+
+    def _start_stops(self, stop: str | Iterable[str] | None) -> None:
+        if stops := _as_tuple(stop):
+            if not all(isinstance(text, str) and text for text in stops):
+                raise ArgumentError("each stop must be a string that is not empty")
+            self._stops, self._stop_openers = stops, frozenset(text[0] for text in stops)
+            self._sifts = True
 
     def _sift(self, text: str) -> str:
         if self._edits:

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Literal
 
 from tokenloom.batch import Batch, Texts, encode_rows
-from tokenloom.chunking import Budget, Chunk, chunks, truncate
+from tokenloom.chunking import Chunk, chunk, truncate
 from tokenloom.definition import AddedToken, Definition
 from tokenloom.engine.assembly import Engine
-from tokenloom.engine.pieces import PieceNames
 from tokenloom.kernels.calls.core import Core
 
 if TYPE_CHECKING:
@@ -33,7 +32,7 @@ class Tokenizer(Core):
     """Text to ids and back, by one `Definition`.
 
     A tokenizer never changes once built. It can be shared by threads, pickled, and used after
-    `fork`. `encode`, `count`, `decode` and `decode_bytes` are inherited, compiled.
+    `fork`. The shortest calls, such as `encode` and `decode`, are inherited, compiled.
     """
 
     engine: Engine
@@ -53,44 +52,9 @@ class Tokenizer(Core):
         return self.engine.definition
 
     @property
-    def vocab_size(self) -> int:
-        """One more than the highest id, added tokens included."""
-        return self.engine.id_count
-
-    @property
     def special_tokens(self) -> Mapping[str, int]:
         """The id of each special token, by its content."""
         return MappingProxyType(self.engine.special_ids)
-
-    @property
-    def roles(self) -> Mapping[str, int]:
-        """The ids that the vocabulary names as bos, eos, unk, pad, sep, cls or mask."""
-        return dict(self.definition.roles)
-
-    @cached_property
-    def _names(self) -> PieceNames:
-        return PieceNames(self.definition, self.engine.tokens)
-
-    def token_to_id(self, piece: str | bytes) -> int | None:
-        """The id of a piece as `pieces` spells it, or of a token's raw bytes; else None."""
-        return self._names.find(piece)
-
-    def id_to_token(self, token_id: int) -> str:
-        """The piece of an id. A byte-level token is spelled in GPT-2's alphabet, as in "Ġthe"."""
-        return self._names[token_id]
-
-    def pieces(
-        self,
-        text: str | bytes,
-        *,
-        add_special_tokens: bool = True,
-        parse_special_tokens: Specials = False,
-    ) -> list[str]:
-        """The piece of each id that `encode` gives."""
-        ids = self.encode(
-            text, add_special_tokens=add_special_tokens, parse_special_tokens=parse_special_tokens
-        )
-        return list(map(self._names.__getitem__, ids))
 
     def encode_batch(
         self,
@@ -134,7 +98,7 @@ class Tokenizer(Core):
     def _analyzer(self) -> Analyzer:
         from tokenloom.analysis import build_analyzer
 
-        return build_analyzer(self.engine, self._names)
+        return build_analyzer(self.engine, self.engine.names)
 
     def model_inputs(
         self,
@@ -176,7 +140,7 @@ class Tokenizer(Core):
 
     def truncate(self, text: str, max_tokens: int, *, add_special_tokens: bool = True) -> str:
         """A start of `text`, as long as will go, for which `count` is at most `max_tokens`."""
-        return truncate(Budget(self.engine, max_tokens, add_special_tokens), text)
+        return truncate(self.engine, text, max_tokens, add_special_tokens)
 
     def chunk(
         self, text: str, max_tokens: int, *, overlap: int = 0, add_special_tokens: bool = True
@@ -186,8 +150,7 @@ class Tokenizer(Core):
         A slice ends at a paragraph if it can, else at a sentence, a line or a word. It starts
         with up to `overlap` tokens of the slice before it.
         """
-        budget = Budget(self.engine, max_tokens, add_special_tokens)
-        return list(chunks(budget, text, overlap))
+        return chunk(self.engine, text, max_tokens, overlap, add_special_tokens)
 
     def encode_chat(
         self,
@@ -226,11 +189,13 @@ class Tokenizer(Core):
         stop: Collection[str] = (),
     ) -> StreamDecoder:
         """A decoder for ids that come one at a time, after `prompt_ids`."""
+        return self._open_stream(prompt_ids, skip_special_tokens, stop)
+
+    @cached_property
+    def _open_stream(self) -> partial[StreamDecoder]:
         from tokenloom.streaming import StreamDecoder
 
-        return StreamDecoder(
-            self.engine.decoder, prompt_ids, skip_special_tokens=skip_special_tokens, stop=stop
-        )
+        return partial(StreamDecoder, self.engine.decoder)
 
     def sample(
         self,

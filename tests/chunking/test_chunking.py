@@ -1,5 +1,6 @@
 import itertools
 import json
+from contextlib import suppress
 from dataclasses import replace
 from random import Random
 
@@ -142,6 +143,26 @@ def test_a_text_that_fits_because_a_stretch_collapses_stays_whole(tok, lead, str
         assert tok.truncate(text, count) == text
         if count > tok.count(""):
             assert tok.count(tok.truncate(text, count - 1)) < count
+
+
+def test_length_alone_can_show_that_a_text_is_over(vocab_file):
+    for name in ("cl100k_base.tiktoken", "o200k_base.tiktoken", "llama2.model", "llama2.json"):
+        tok = tokenloom.load(vocab_file(name))
+        assert tok.engine.is_surely_over("a" * 100_000, 100)
+        assert tok.count("a" * 100_000, limit=100) == 101
+    assert tokenloom.load(hub_file(*MODELS[2])).count(" " * 100_000, limit=100) == 0
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_no_text_is_taken_to_be_over_its_own_count(seed):
+    random = Random(seed)
+    make = [samples.rank_file, samples.sentencepiece_model, samples.tokenizer_json][seed % 3]
+    sample = make(random, *["BPE"] * (seed % 3 > 0))
+    tok = sample.load()
+    for unit in [*sample.atoms, " ", "\n", "\0", "7", "𓀀"]:
+        with suppress(tokenloom.TextError):
+            text = unit * 500
+            assert not tok.engine.is_surely_over(text, tok.count(text, add_special_tokens=False))
 
 
 @pytest.mark.parametrize("filler", [" \n", "\x1b[0m\n", "&#32;\n", "word\n"])

@@ -22,6 +22,7 @@ from tokenloom.kernels.encoding.program import Program
 from tokenloom.kernels.tokens import Tokens
 
 if TYPE_CHECKING:
+    from tokenloom.engine.pieces import PieceNames
     from tokenloom.kernels.decoding.decoder import Decoder
 
 _NONE: frozenset[int] = frozenset()
@@ -48,6 +49,7 @@ class Engine:
         self.id_count = _count_ids(definition)
         expect_ids(self.id_count)
         self.special_ids = {t.content: t.id for t in definition.added_tokens if t.special}
+        self._all_specials = frozenset(self.special_ids.values())
         self._encoders: dict[frozenset[int], Encoder] = {}
         self._programs: dict[frozenset[int], _Compiled] = {}
 
@@ -64,14 +66,33 @@ class Engine:
 
     def specials(self, parse_special_tokens: bool | Collection[str]) -> frozenset[int]:
         """The ids of the special tokens that may match."""
+        if parse_special_tokens is True:
+            return self._all_specials
         if isinstance(parse_special_tokens, str | bytes):
             raise ArgumentTypeError("parse_special_tokens takes a set of tokens, not one string")
         if not isinstance(parse_special_tokens, Collection):
-            return frozenset(self.special_ids.values() if parse_special_tokens else ())
+            return self._all_specials if parse_special_tokens else _NONE
         try:
             return frozenset(self.special_ids[token] for token in parse_special_tokens)
         except KeyError as error:
             raise ArgumentError(f"{error} is not one of the special tokens") from None
+
+    def is_surely_over(self, text: str, limit: int) -> bool:
+        """Whether the text's length alone shows that it has over `limit` ids."""
+        span = self._longest_span
+        return span is not None and len(text) > limit * span
+
+    @cached_property
+    def _longest_span(self) -> int | None:
+        from tokenloom.engine.spans import longest_span
+
+        return longest_span(self.definition, self.tokens)
+
+    @cached_property
+    def names(self) -> "PieceNames":
+        from tokenloom.engine.pieces import PieceNames
+
+        return PieceNames(self.definition, self.tokens)
 
     @cached_property
     def decoder(self) -> "Decoder":

@@ -1,4 +1,5 @@
 from tokenloom.kernels.decoding.decoder cimport Decoder
+from tokenloom.kernels.decoding.names cimport Names
 from tokenloom.kernels.encoding.encoder cimport Encoder
 
 
@@ -6,6 +7,10 @@ cdef class Core:
     cdef readonly object engine
     cdef Encoder plain, parsing
     cdef Decoder built_decoder
+    cdef Names built_names
+    cdef object id_count
+    cdef dict role_ids
 
     cdef Encoder encoder_for(self, object parse_special_tokens)
     cdef Decoder decoder(self)
+    cdef Names names(self)

@@ -1,11 +1,12 @@
 """The calls of `Tokenizer` that are so short that a Python frame would show in their time."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 import cython
 from cython.cimports.tokenloom.kernels.decoding.decoder import Decoder
-from cython.cimports.tokenloom.kernels.encoding.encoder import Encoder
+from cython.cimports.tokenloom.kernels.decoding.names import Names
+from cython.cimports.tokenloom.kernels.encoding.encoder import PART, Encoder
 
 from tokenloom.errors import ArgumentError
 
@@ -16,7 +17,40 @@ class Core:
         if self.engine is not None:
             raise TypeError("a Tokenizer never changes once built")
         self.plain = engine.encoder(False)
+        self.id_count, self.role_ids = engine.id_count, dict(engine.definition.roles)
         self.engine = engine
+
+    @property
+    def vocab_size(self) -> int:
+        """One more than the highest id, added tokens included."""
+        return self.id_count
+
+    @property
+    def roles(self) -> Mapping[str, int]:
+        """The ids that the vocabulary names as bos, eos, unk, pad, sep, cls or mask."""
+        return self.role_ids.copy()
+
+    @cython.annotation_typing(False)
+    def token_to_id(self, piece: str | bytes) -> int | None:
+        """The id of a piece as `pieces` spells it, or of a token's raw bytes; else None."""
+        return self.names().find(piece)
+
+    @cython.annotation_typing(False)
+    def id_to_token(self, token_id: int) -> str:
+        """The piece of an id. A byte-level token is spelled in GPT-2's alphabet, as in "Ġthe"."""
+        return self.names().name_checked(token_id)
+
+    @cython.annotation_typing(False)
+    def pieces(
+        self,
+        text: str | bytes,
+        *,
+        add_special_tokens: bool = True,
+        parse_special_tokens: bool | Collection[str] = False,
+    ) -> list[str]:
+        """The piece of each id that `encode` gives."""
+        ids = self.encoder_for(parse_special_tokens).to_list(text, add_special_tokens)
+        return self.names().rename(ids)
 
     @cython.annotation_typing(False)
     def encode(
@@ -48,6 +82,9 @@ class Core:
             return encoder.count(text, add_special_tokens)
         if limit < 0:
             raise ArgumentError(f"limit must be 0 or more, not {limit}")
+        is_long = type(text) is str and len(cython.cast(str, text)) > PART
+        if is_long and self.engine.is_surely_over(text, limit):
+            return limit + 1
         return min(encoder.count(text, add_special_tokens, min(limit, 1 << 62)), limit + 1)
 
     @cython.annotation_typing(False)
@@ -89,3 +126,12 @@ class Core:
                 if self.built_decoder is None:
                     self.built_decoder = decoder
         return self.built_decoder
+
+    @cython.cfunc
+    def names(self) -> Names:
+        if self.built_names is None:
+            names = self.engine.names
+            with cython.critical_section(self):  # set once, as it is read without the lock
+                if self.built_names is None:
+                    self.built_names = names
+        return self.built_names

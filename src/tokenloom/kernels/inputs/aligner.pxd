@@ -1,9 +1,10 @@
 # Finds where in a text each of its tokens came from.
 
-from tokenloom.kernels.base cimport Buffer, Status, u32
+from tokenloom.kernels.base cimport Buffer, Status, Text, u32
+from tokenloom.kernels.cpu cimport load32
 from tokenloom.kernels.encoding.encoder cimport Encoder
 from tokenloom.kernels.encoding.source cimport Source
-from tokenloom.kernels.inputs.walker cimport Walk, Walker
+from tokenloom.kernels.inputs.walker cimport Token, Walk, Walker
 from tokenloom.kernels.encoding.workspace cimport Workspace
 
 
@@ -22,3 +23,19 @@ cdef class Aligner:
     cdef Status align_source(self, Encoder encoder, const Source* source, bint in_bytes, size_t limit, bint from_end, Workspace work, Aligned out) noexcept nogil
     cdef Status align_parts(self, Encoder encoder, const Source* source, size_t start, bint in_bytes, size_t limit, Workspace work, Aligned out) noexcept nogil
     cdef Status align_part(self, Encoder encoder, const Source* part, u32 edges, Workspace work, Walk* walk) noexcept nogil
+
+
+cdef inline Token* tokens_of(Aligned aligned) noexcept nogil:
+    return <Token*>aligned.tokens.data
+
+
+cdef inline size_t count_of(Aligned aligned) noexcept nogil:
+    return aligned.tokens.size // sizeof(Token)
+
+
+cdef inline u32 spelling_size(Aligned aligned, const Token* token) noexcept nogil:
+    return load32(aligned.spellings.data + token.spelling - 1)
+
+
+cdef inline Text spelling_text(Aligned aligned, const Token* token) noexcept nogil:
+    return aligned.spellings.data + token.spelling + 3

@@ -4,18 +4,18 @@
 from typing import Any
 
 import cython
-from cython import address, cast, size_t, sizeof
-from cython.cimports.cpython.list import PyList_New
-from cython.cimports.cpython.object import PyObject
-from cython.cimports.libc.stdlib import calloc
-from cython.cimports.tokenloom.kernels.base import Span, Text, U8s, U32s, append, u32
-from cython.cimports.tokenloom.kernels.cpu import load32
+from cython import address, size_t, sizeof
+from cython.cimports.tokenloom.kernels.base import Span, append, u32
+from cython.cimports.tokenloom.kernels.decoding.names import Names
 from cython.cimports.tokenloom.kernels.encoding.encoder import NO_LIMIT, Encoder
-from cython.cimports.tokenloom.kernels.encoding.id_lists import Objects, items_of, keep, list_of_ids
-from cython.cimports.tokenloom.kernels.inputs.aligner import Aligned, Aligner
-from cython.cimports.tokenloom.kernels.inputs.analyzer import untrack
-from cython.cimports.tokenloom.kernels.inputs.walker import NO_WORD, Token, TokenRef, trimmed
-from cython.cimports.tokenloom.kernels.interpreter import FREE_THREADED
+from cython.cimports.tokenloom.kernels.inputs.aligner import Aligned, Aligner, count_of, tokens_of
+from cython.cimports.tokenloom.kernels.inputs.lists import (
+    ids_of,
+    offsets_of,
+    pieces_of,
+    word_ids_of,
+)
+from cython.cimports.tokenloom.kernels.inputs.walker import NO_WORD, Token, TokenRef
 
 from tokenloom.definition import Slot, Template
 from tokenloom.errors import ArgumentError, ArgumentTypeError
@@ -31,15 +31,6 @@ _FIELDS = (
     "special_tokens_mask",
 )
 
-# The tuple for a short token near the start of a text is made once. All of them take 8 MB.
-SHARED_STARTS = cython.declare(u32, 4096)
-SHARED_SIZES = cython.declare(u32, 16)
-_PAIRS = cython.declare(
-    Objects, cast(Objects, calloc(SHARED_STARTS * SHARED_SIZES, sizeof(Objects)))
-)
-if not _PAIRS:
-    raise MemoryError
-
 
 @cython.final
 @cython.cclass
@@ -47,12 +38,12 @@ class Encoding(Aligned):
     """Lists with an item for each token. Each is made when it is first read."""
 
     slots: tuple[Slot, ...]
-    names: object
+    names: Names
     keeps_prefix_space: cython.bint
     lists: dict[str, list[Any]]
 
     def __len__(self) -> int:
-        return len(self.lists["ids"]) if self.slots is None and self.lists else _count(self)
+        return len(self.lists["ids"]) if self.slots is None and self.lists else count_of(self)
 
     def __repr__(self) -> str:
         return f"<Encoding of {len(self):,} tokens>"
@@ -64,10 +55,12 @@ class Encoding(Aligned):
         return _restore, (self.as_dict(),)
 
     def as_dict(self) -> dict[str, list[Any]]:
+        """Every list, by its name."""
         return {name: getattr(self, name) for name in _FIELDS}
 
     @property
     def ids(self) -> list[int]:
+        """What `encode` gives, with the pair's ids if there is one."""
         return self.read("ids", _ids)
 
     @property
@@ -87,6 +80,7 @@ class Encoding(Aligned):
 
     @property
     def type_ids(self) -> list[int]:
+        """The type id that the template gives each token."""
         return self.read("type_ids", _type_ids)
 
     @property
@@ -115,73 +109,25 @@ def _restore(lists: dict[str, list[Any]]) -> Encoding:
     return encoding
 
 
-@cython.cfunc
-@cython.inline
-@cython.exceptval(check=False)
-def _count(aligned: Aligned) -> size_t:
-    return aligned.tokens.size // sizeof(Token)
-
-
 def _ids(encoding: Encoding) -> list[int]:
-    tokens: TokenRef = cast(TokenRef, encoding.tokens.data)
-    storage: bytearray = bytearray(4 * _count(encoding))
-    ids: U32s = cast(U32s, cast(U8s, storage))
-    for i in range(_count(encoding)):
-        ids[i] = tokens[i].id
-    return list_of_ids(cast(Text, ids), _count(encoding), 4)
+    return ids_of(encoding)
 
 
 def _pieces(encoding: Encoding) -> list[str]:
-    tokens: TokenRef = cast(TokenRef, encoding.tokens.data)
-    pieces = []
-    for i in range(_count(encoding)):
-        if tokens[i].spelling:
-            spelling: Text = encoding.spellings.data + tokens[i].spelling - 1
-            pieces.append(
-                cast(cython.p_char, spelling + 4)[: load32(spelling)].decode("utf-8", "replace")
-            )
-        else:
-            pieces.append(encoding.names[tokens[i].id])  # type: ignore[index]
-    return pieces
+    return pieces_of(encoding, encoding.names)
 
 
 def _offsets(encoding: Encoding) -> list[tuple[int, int]]:
-    tokens: TokenRef = cast(TokenRef, encoding.tokens.data)
-    offsets: list[tuple[int, int]] = PyList_New(_count(encoding))
-    items: Objects = items_of(offsets)
-    last: u32 = 0
-    end: object = 0
-    for i in range(_count(encoding)):
-        is_first: cython.bint = not i or tokens[i - 1].slot != tokens[i].slot
-        span: Span = trimmed(tokens + i, is_first, encoding.keeps_prefix_space)
-        size: u32 = span.end - span.start
-        is_shared: cython.bint = span.start < SHARED_STARTS and size < SHARED_SIZES
-        is_shared &= not FREE_THREADED  # only the GIL guards the table
-        place: size_t = span.start * SHARED_SIZES + size
-        if is_shared and _PAIRS[place]:
-            items[i] = _PAIRS[place]
-        else:
-            # Most tokens start where the last one ended, and can share its int.
-            start: object = end if span.start == last else cast(object, span.start)
-            end = last = span.end
-            pair: object = (start, end)
-            untrack(cast(cython.p_void, pair))  # two ints can be in no cycle
-            items[i] = cast(cython.pointer(PyObject), pair)
-            if is_shared:
-                _PAIRS[place] = items[i]
-                keep(items[i])
-        keep(items[i])
-    return offsets
+    return offsets_of(encoding, encoding.keeps_prefix_space)
 
 
 def _word_ids(encoding: Encoding) -> list[int | None]:
-    tokens: TokenRef = cast(TokenRef, encoding.tokens.data)
-    return [None if tokens[i].word == NO_WORD else tokens[i].word for i in range(_count(encoding))]
+    return word_ids_of(encoding)
 
 
 def _by_slot(encoding: Encoding, values: list[Any]) -> list[Any]:
-    tokens: TokenRef = cast(TokenRef, encoding.tokens.data)
-    return [values[tokens[i].slot] for i in range(_count(encoding))]
+    tokens: TokenRef = tokens_of(encoding)
+    return [values[tokens[i].slot] for i in range(count_of(encoding))]
 
 
 def _type_ids(encoding: Encoding) -> list[int]:
@@ -203,14 +149,14 @@ class Analyzer:
     aligner = cython.declare(Aligner, visibility="readonly")
     engine: Any
     plain: Encoder
-    names: object
+    names: Names
     single: tuple[Slot, ...]
     pair: tuple[Slot, ...]
     single_contents: list[str | int]
     pair_contents: list[str | int]
     keeps_prefix_space: cython.bint
 
-    def __init__(self, engine: Any, aligner: Aligner, names: object) -> None:
+    def __init__(self, engine: Any, aligner: Aligner, names: Names) -> None:
         self.engine, self.aligner, self.names = engine, aligner, names
         self.plain = engine.encoder(False)
         template: Template = engine.definition.template
@@ -235,10 +181,10 @@ class Analyzer:
             self.single_contents if pair is None else self.pair_contents
         ):
             if isinstance(content, str):
-                first: size_t = _count(out)
+                first: size_t = count_of(out)
                 self.add_text(encoder, text if content == "A" else pair, in_bytes, out)
-                for i in range(first if slot else _count(out), _count(out)):
-                    cast(TokenRef, out.tokens.data)[i].slot = slot
+                for i in range(first if slot else count_of(out), count_of(out)):
+                    tokens_of(out)[i].slot = slot
             elif with_template:
                 token: Token = Token(content, Span(0, 0), NO_WORD, slot, 0, 0, 0)
                 if not append(address(out.tokens), address(token), sizeof(Token)):
@@ -253,11 +199,11 @@ class Analyzer:
             return self.aligner.align(encoder, text, in_bytes, NO_LIMIT, False, out)
         number: u32
         for number, word in enumerate(text):
-            first: size_t = _count(out)
+            first: size_t = count_of(out)
             try:
                 self.aligner.align(encoder, word, in_bytes, NO_LIMIT, False, out)
             except ArgumentTypeError as error:
                 raise ArgumentTypeError(f"word {number}: {error}") from None
-            for i in range(first, _count(out)):
-                cast(TokenRef, out.tokens.data)[i].word = number
+            for i in range(first, count_of(out)):
+                tokens_of(out)[i].word = number
         return 0

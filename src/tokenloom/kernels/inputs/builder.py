@@ -6,21 +6,13 @@ from collections.abc import Callable
 from typing import Any
 
 import cython
-from cython import cast
+from cython.cimports.tokenloom.kernels.calls.small import is_small
 from cython.cimports.tokenloom.kernels.encoding.encoder import NO_LIMIT, Encoder
 from cython.cimports.tokenloom.kernels.inputs.aligner import Aligner
-from cython.cimports.tokenloom.kernels.inputs.columns import (
-    encode_column,
-)
-from cython.cimports.tokenloom.kernels.inputs.layout import (
-    Plan,
-    lay_out,
-)
+from cython.cimports.tokenloom.kernels.inputs.columns import encode_column
+from cython.cimports.tokenloom.kernels.inputs.layout import Plan, lay_out
 
 from tokenloom.errors import ArgumentTypeError
-
-# A list of up to so many characters is encoded here and whole, as sharing it out would take longer.
-SMALL_BATCH = cython.declare(cython.Py_ssize_t, 2048)
 
 
 @cython.final
@@ -63,8 +55,8 @@ class InputBuilder:
         encoder: Encoder = self.plain if specials is False else self.engine.encoder(specials)
         if (
             (threads is None or threads > 0)
-            and _is_small(texts)
-            and (pairs is None or _is_small(pairs))
+            and is_small(texts)
+            and (pairs is None or is_small(pairs))
         ):
             aligner = self.aligner if plan.offsets else None
             first = encode_column(encoder, aligner, texts, NO_LIMIT, False)
@@ -82,15 +74,3 @@ def _same_objects(left: tuple[Any, ...], right: tuple[Any, ...]) -> cython.bint:
     while i < len(left) == len(right) and left[i] is right[i]:
         i += 1
     return i == len(right)
-
-
-@cython.cfunc
-def _is_small(texts: Any) -> cython.bint:
-    if type(texts) is not list:
-        return False
-    size: cython.Py_ssize_t = 0
-    for text in cast(list, texts):
-        size += len(cast(str, text)) + 1 if type(text) is str else SMALL_BATCH
-        if size >= SMALL_BATCH:
-            return False
-    return True

@@ -2,10 +2,11 @@
 
 cimport cython
 
-from tokenloom.kernels.base cimport Buffer, Piece, Span, Status, Text, u32
+from tokenloom.kernels.base cimport Buffer, Piece, Span, Status, Text, append, u32
 from tokenloom.kernels.charsets cimport CharSet
 from tokenloom.kernels.encoding.encoder cimport Encoder
 from tokenloom.kernels.tokens cimport TokenTable
+from tokenloom.kernels.utf8 cimport read_char
 from tokenloom.kernels.encoding.workspace cimport Workspace
 
 cdef enum:
@@ -61,3 +62,20 @@ cdef inline Span trimmed(const Token* token, bint is_first, bint keeps_prefix_sp
     if token.trailing and span.end >= token.trailing:
         span.end = max(span.end - token.trailing, span.start)
     return span
+
+
+cdef inline u32 keep_spelling(Buffer* spellings, Text text, u32 size) noexcept nogil:
+    """Keep the text, and return a `Token.spelling` for it. 0 if memory ran out."""
+    cdef size_t start = spellings.size
+    return start + 1 if append(spellings, &size, 4) and append(spellings, text, size) else 0
+
+
+cdef inline bint starts_known(Text known, Text text) noexcept nogil:
+    """`known` is what `single_characters` gave."""
+    cdef u32 code = read_char(text)
+    return known[code >> 3] >> (code & 7) & 1
+
+
+cdef inline u32 named_byte(Text name) noexcept nogil:
+    """`<0x4A>` is 0x4A."""
+    return ((name[3] & 15) + 9 * (name[3] >> 6)) << 4 | (name[4] & 15) + 9 * (name[4] >> 6)

@@ -11,7 +11,6 @@ from cython.cimports.tokenloom.kernels.base import (
     NO_TOKEN,
     OK,
     SEGMENT_START,
-    BufferRef,
     Piece,
     Pieces,
     Span,
@@ -31,7 +30,14 @@ from cython.cimports.tokenloom.kernels.cpu import load32, load64, rarely
 from cython.cimports.tokenloom.kernels.encoding.encoder import Encoder
 from cython.cimports.tokenloom.kernels.encoding.workspace import Workspace
 from cython.cimports.tokenloom.kernels.hashing import same_text
-from cython.cimports.tokenloom.kernels.inputs.walker import Token, TokenRef, WalkRef
+from cython.cimports.tokenloom.kernels.inputs.walker import (
+    Token,
+    TokenRef,
+    WalkRef,
+    keep_spelling,
+    named_byte,
+    starts_known,
+)
 from cython.cimports.tokenloom.kernels.tokens import (
     NORMAL,
     USER_DEFINED,
@@ -76,7 +82,7 @@ class Walker:
         self.one_piece, self.marks_words = one_piece, marks_words
         self.spaces, self.trims = trimmed_spaces, bool(trimmed_spaces)
         if unknown_runs:
-            self.known_storage = _single_characters(self.table)
+            self.known_storage = single_characters(tokens)
             self.known = cast(U8s, self.known_storage)
 
     @cython.cfunc
@@ -148,7 +154,7 @@ class Walker:
             spelling: u32 = 0
             if rarely(token == self.unknown):
                 size: u32 = self.unknown_run(text + at, piece.end - at, walk, taken)
-                spelling = _spell(walk.spellings, text + at, size)
+                spelling = keep_spelling(walk.spellings, text + at, size)
                 size = size if spelling else 0
             else:
                 size = _spelled_size(self, token, text + at, piece.end - at, at == piece.start)
@@ -186,10 +192,10 @@ class Walker:
         if next_id < walk.id_count:
             following: u32 = _id_at(walk, next_id)
             ordinary: cython.bint = following < self.table.count and following != self.unknown
-            if ordinary and not _starts_known(self.known, token_text(self.table, following)):
+            if ordinary and not starts_known(self.known, token_text(self.table, following)):
                 return 0
         size: u32 = 0
-        while size < room and not _starts_known(self.known, text + size):
+        while size < room and not starts_known(self.known, text + size):
             # Runs are mostly CJK, and a branch lets the next character be read before this one.
             if text[size] >> 4 == 0xE:
                 size += 3
@@ -245,7 +251,7 @@ class Walker:
     def add_spelled(self, token: u32, span: Span, text: Text, size: u32, walk: WalkRef) -> Status:
         """Take the next id, whose piece is the text that it matched."""
         found: Token = Token(
-            token, span, walk.words - 1, 0, _spell(walk.spellings, text, size), 0, 0
+            token, span, walk.words - 1, 0, keep_spelling(walk.spellings, text, size), 0, 0
         )
         if self.trims:
             self.count_spaces(address(found), text, size, False)
@@ -287,7 +293,7 @@ def _spelled_size(walker: Walker, token: u32, text: Text, room: u32, is_first: c
     spelled: Text = token_text(walker.table, token)
     size: u32 = token_size(walker.table, token)
     if rarely(load32(spelled) & 0xFFFFFF == BYTE_NAME) and size == 6 and text[0] != ord("<"):
-        return walker.plain_bytes and _named_byte(spelled) == text[0]
+        return walker.plain_bytes and named_byte(spelled) == text[0]
     skipped: u32 = walker.prefix_size * (not is_first)
     size -= skipped
     size -= walker.suffix_size * (size > room)
@@ -309,19 +315,9 @@ def _id_at(walk: WalkRef, at: size_t) -> u32:
     return cast(U16s, walk.ids)[at] if walk.width == 2 else cast(U32s, walk.ids)[at]
 
 
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _spell(spellings: BufferRef, text: Text, size: u32) -> u32:
-    """Keep the text, and return a `Token.spelling` for it. 0 if memory ran out."""
-    start: size_t = spellings.size
-    return start + 1 if append(spellings, address(size), 4) and append(spellings, text, size) else 0
-
-
-@cython.cfunc
-def _single_characters(table: TokenTableRef) -> bytearray:
+def single_characters(tokens: Tokens) -> bytearray:
     """A bit for each code point: whether the character is a token that text can match."""
+    table: TokenTableRef = address(tokens.table)
     # A token's bytes need not be UTF-8, so there is room for all that `read_char` can give.
     known: bytearray = bytearray(1 << 18)
     token: u32
@@ -339,23 +335,5 @@ def _single_characters(table: TokenTableRef) -> bytearray:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _starts_known(known: Text, text: Text) -> cython.bint:
-    code: u32 = read_char(text)
-    return known[code >> 3] >> (code & 7) & 1
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
 def _source_of(origins: Spans, start: u32, end: u32, walk: WalkRef) -> Span:
     return Span(walk.base + origins[start].start, walk.base + origins[end - 1].end)
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _named_byte(name: Text) -> u32:
-    """`<0x4A>` is 0x4A."""
-    return ((name[3] & 15) + 9 * (name[3] >> 6)) << 4 | (name[4] & 15) + 9 * (name[4] >> 6)

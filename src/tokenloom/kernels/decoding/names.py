@@ -1,0 +1,132 @@
+"""How tokens are spelled for people. Each piece is made once, when it is first asked for."""
+
+from operator import index
+from typing import Any
+
+import cython
+from cython import Py_ssize_t, Py_UCS4, address, cast, size_t
+from cython.cimports.tokenloom.kernels.base import NO_TOKEN, PADDING, Text, U8s, U16s, u32
+from cython.cimports.tokenloom.kernels.decoding.names import str_of_units
+from cython.cimports.tokenloom.kernels.tokens import (
+    ABSENT,
+    LITERAL,
+    Tokens,
+    find_token,
+    token_size,
+    token_text,
+)
+
+from tokenloom.definition.alphabet import BYTE_ALPHABET
+from tokenloom.errors import ArgumentTypeError, InvalidTokenError
+
+_ALPHABET = cython.declare(str, BYTE_ALPHABET)
+# By code point, its byte or -1.
+_BYTES = cython.declare(
+    tuple, tuple(map(BYTE_ALPHABET.find, map(chr, range(ord(max(BYTE_ALPHABET)) + 1))))
+)
+
+
+@cython.cclass
+class Names:
+    """`added` has the added tokens' pieces, and `as_written` the ids of pieces that are no bytes.
+
+    Both come before the model's tokens.
+    """
+
+    def __init__(
+        self, tokens: Tokens, byte_level: bool, added: dict[int, str], as_written: dict[str, int]
+    ) -> None:
+        self.tokens, self.byte_level, self.added, self.found = tokens, byte_level, added, as_written
+        self.spelled = [None] * tokens.table.count
+
+    def __getitem__(self, token: Any) -> str:
+        return self.name_checked(token)
+
+    @cython.cfunc
+    def name(self, token: u32) -> str:
+        if token >= self.tokens.table.count:
+            return self.spell(token)
+        piece = self.spelled[token]
+        if piece is None:
+            piece = self.spelled[token] = self.spell(token)
+        return cast(str, piece)
+
+    @cython.cfunc
+    def name_checked(self, token: Any) -> str:
+        if type(token) is not int:
+            token = index(token)
+        try:
+            number: u32 = token
+        except OverflowError:
+            raise InvalidTokenError(token) from None
+        return self.name(number)
+
+    @cython.ccall
+    def rename(self, ids: list) -> list:  # type: ignore[type-arg]
+        i: Py_ssize_t
+        for i in range(len(ids)):
+            ids[i] = self.name(ids[i])
+        return ids
+
+    @cython.ccall
+    def find(self, piece: object) -> Any:
+        """The id of a piece, or of a token's raw bytes; else None."""
+        if not isinstance(piece, str):
+            return self.search(piece)
+        token = self.found.get(piece)
+        if token is None:
+            token = self.search(piece)
+            if token is not None:
+                self.found[piece] = token
+        return token
+
+    @cython.cfunc
+    def spell(self, token: u32) -> str:
+        if (piece := self.added.get(token)) is not None:
+            return piece
+        if token >= self.tokens.table.count or self.tokens.table.kinds[token] == ABSENT:
+            raise InvalidTokenError(token)
+        text: Text = token_text(address(self.tokens.table), token)
+        size: size_t = token_size(address(self.tokens.table), token)
+        if not self.byte_level or self.tokens.table.kinds[token] == LITERAL:
+            return cast(cython.p_char, text)[:size].decode("utf-8", "replace")
+        room: bytearray = bytearray(2 * size)
+        units: U16s = cast(U16s, cast(U8s, room))
+        i: size_t
+        for i in range(size):
+            character: Py_UCS4 = _ALPHABET[text[i]]
+            units[i] = cast(u32, character)
+        return str_of_units(2, units, size)
+
+    @cython.cfunc
+    def search(self, piece: Any) -> Any:
+        data: bytes | None
+        if isinstance(piece, bytes):
+            data = bytes(piece)
+        elif not isinstance(piece, str):
+            raise ArgumentTypeError(f"a piece must be str or bytes, not {type(piece).__name__}")
+        elif self.byte_level:
+            data = _read_alphabet(str.__str__(piece))
+        else:
+            data = str.encode(piece, "utf-8", "surrogatepass")
+        if data is None or cast(size_t, len(data)) > self.tokens.table.longest:
+            return None
+        padded: bytes = data + _PADDING
+        token: u32 = find_token(address(self.tokens.table), padded, len(data))
+        return None if token == NO_TOKEN else token
+
+
+_PADDING = cython.declare(bytes, bytes(cast(object, PADDING)))
+
+
+@cython.cfunc
+def _read_alphabet(piece: str) -> bytes | None:
+    room: bytearray = bytearray(len(piece))
+    i: Py_ssize_t
+    for i in range(len(piece)):
+        code: Py_ssize_t = ord(piece[i])
+        byte: cython.int = _BYTES[code] if code < len(_BYTES) else -1
+        if byte < 0:
+            return None
+        room[i] = byte
+    return bytes(room)

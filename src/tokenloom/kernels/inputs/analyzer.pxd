@@ -1,2 +1,0 @@
-cdef extern from "Python.h":
-    void untrack "PyObject_GC_UnTrack"(void* item)

@@ -1,0 +1,89 @@
+# cython: infer_types=True
+"""Aligned tokens as Python lists."""
+
+import cython
+from cython import cast, size_t, sizeof
+from cython.cimports.cpython.list import PyList_New
+from cython.cimports.cpython.object import PyObject
+from cython.cimports.libc.stdlib import calloc
+from cython.cimports.tokenloom.kernels.base import Span, Text, U8s, U32s, u32
+from cython.cimports.tokenloom.kernels.decoding.names import Names
+from cython.cimports.tokenloom.kernels.encoding.id_lists import Objects, items_of, keep, list_of_ids
+from cython.cimports.tokenloom.kernels.inputs.aligner import (
+    Aligned,
+    count_of,
+    spelling_size,
+    spelling_text,
+    tokens_of,
+)
+from cython.cimports.tokenloom.kernels.inputs.lists import untrack
+from cython.cimports.tokenloom.kernels.inputs.walker import NO_WORD, TokenRef, trimmed
+from cython.cimports.tokenloom.kernels.interpreter import FREE_THREADED
+
+# The tuple for a short token near the start of a text is made once. All of them take 8 MB.
+SHARED_STARTS = cython.declare(u32, 4096)
+SHARED_SIZES = cython.declare(u32, 16)
+_PAIRS = cython.declare(
+    Objects, cast(Objects, calloc(SHARED_STARTS * SHARED_SIZES, sizeof(Objects)))
+)
+if not _PAIRS:
+    raise MemoryError
+
+
+@cython.cfunc
+def ids_of(aligned: Aligned) -> list:  # type: ignore[type-arg]
+    tokens: TokenRef = tokens_of(aligned)
+    storage: bytearray = bytearray(4 * count_of(aligned))
+    ids: U32s = cast(U32s, cast(U8s, storage))
+    for i in range(count_of(aligned)):
+        ids[i] = tokens[i].id
+    return list_of_ids(cast(Text, ids), count_of(aligned), 4)
+
+
+@cython.cfunc
+def pieces_of(aligned: Aligned, names: Names) -> list:  # type: ignore[type-arg]
+    tokens: TokenRef = tokens_of(aligned)
+    pieces: list[str] = [""] * count_of(aligned)
+    for i in range(count_of(aligned)):
+        if tokens[i].spelling:
+            text: cython.p_char = cast(cython.p_char, spelling_text(aligned, tokens + i))
+            pieces[i] = text[: spelling_size(aligned, tokens + i)].decode("utf-8", "replace")
+        else:
+            pieces[i] = names.name(tokens[i].id)
+    return pieces
+
+
+@cython.cfunc
+def offsets_of(aligned: Aligned, keeps_prefix_space: cython.bint) -> list:  # type: ignore[type-arg]
+    tokens: TokenRef = tokens_of(aligned)
+    offsets: list[tuple[int, int]] = PyList_New(count_of(aligned))
+    items: Objects = items_of(offsets)
+    last: u32 = 0
+    end: object = 0
+    for i in range(count_of(aligned)):
+        is_first: cython.bint = not i or tokens[i - 1].slot != tokens[i].slot
+        span: Span = trimmed(tokens + i, is_first, keeps_prefix_space)
+        size: u32 = span.end - span.start
+        is_shared: cython.bint = span.start < SHARED_STARTS and size < SHARED_SIZES
+        is_shared &= not FREE_THREADED  # only the GIL guards the table
+        place: size_t = span.start * SHARED_SIZES + size
+        if is_shared and _PAIRS[place]:
+            items[i] = _PAIRS[place]
+        else:
+            # Most tokens start where the last one ended, and can share its int.
+            start: object = end if span.start == last else cast(object, span.start)
+            end = last = span.end
+            pair: object = (start, end)
+            untrack(cast(cython.p_void, pair))  # two ints can be in no cycle
+            items[i] = cast(cython.pointer(PyObject), pair)
+            if is_shared:
+                _PAIRS[place] = items[i]
+                keep(items[i])
+        keep(items[i])
+    return offsets
+
+
+@cython.cfunc
+def word_ids_of(aligned: Aligned) -> list:  # type: ignore[type-arg]
+    tokens: TokenRef = tokens_of(aligned)
+    return [None if tokens[i].word == NO_WORD else tokens[i].word for i in range(count_of(aligned))]
