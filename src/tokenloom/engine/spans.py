@@ -27,9 +27,7 @@ def longest_span(definition: Definition, tokens: Tokens) -> int | None:
     # A normalized token is found in its normalized form, whose size is not known here.
     if definition.normalizers and any(token.normalized and not token.verbatim for token in added):
         return None
-    starts = memoryview(model.vocabulary.starts).cast("I")
-    sizes = map(int.__sub__, starts[1:], starts)
-    return max(*sizes, *(len(token.content.encode(errors="replace")) for token in added))
+    return max([tokens.longest, *(len(t.content.encode(errors="replace")) for t in added)])
 
 
 def _keeps_all(step: object) -> bool:

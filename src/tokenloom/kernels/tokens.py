@@ -70,6 +70,11 @@ class Tokens:
     def __dealloc__(self) -> None:
         free(self.block)
 
+    @property
+    def longest(self) -> int:
+        """The size of the longest token, in bytes."""
+        return self.table.longest
+
     def require_text(self) -> None:
         """Raise unless every token is UTF-8, as the kernels that go by character assume."""
         table: TokenTableRef = cython.address(self.table)

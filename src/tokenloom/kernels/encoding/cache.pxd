@@ -76,7 +76,7 @@ ctypedef Window* WindowRef
 
 
 # Start on a window. `outermost` says that no other window is open, so the cache may grow
-# or be emptied. With a stride of 1, `starts` has PADDING after it.
+# or be emptied. With a stride of 1 or 2, `starts` has PADDING after it.
 cdef Status look_up(Cache* cache, Window* window, bint outermost) noexcept nogil
 # Take the misses' ids from `ids`, which has PADDING after it. Each has `width` bytes.
 cdef Status remember(Cache* cache, Window* window, Text ids, size_t width) noexcept nogil

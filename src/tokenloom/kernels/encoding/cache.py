@@ -223,6 +223,9 @@ def _make_keys(cache: CacheRef, window: WindowRef) -> cython.void:
     if stride == 1:
         for i in range((count + 15) & ~15):
             _measure(window, i, starts + i, count)
+    elif stride == 2:
+        for i in range((count + 15) & ~15):
+            _measure(window, i, starts + 2 * i, count)
     else:
         for i in range(count + 3):
             _measure(window, i, starts + stride * min(i, count - 1), count)
