@@ -93,27 +93,25 @@ def encode_rows(
     encoder: Encoder,
     id_count: int,
     texts: Texts,
-    *,
     with_template: bool,
     threads: int | None,
     limit: int | None = None,
 ) -> Batch:
     """With `limit`, each row has only its first ids, and costs only those."""
-    if threads is not None and not hasattr(threads, "__index__"):
-        raise ArgumentTypeError(f"threads must be an integer, not {type(threads).__name__}")
-    if threads is not None and threads < 1:
-        raise ArgumentError(f"threads must be 1 or more, not {threads}")
+    if threads is not None:
+        if not hasattr(threads, "__index__"):
+            raise ArgumentTypeError(f"threads must be an integer, not {type(threads).__name__}")
+        if threads < 1:
+            raise ArgumentError(f"threads must be 1 or more, not {threads}")
     rows = Rows(encoder, with_template, limit, threads != 1)
-    _add(rows, texts)
-    shares = rows.shares()
-    ids = Ids(encoder.program.width, rows.expected_ids() if limit is None else 0)
-    threads = min(threads or usable_cores(), len(shares)) if len(shares) > 1 else 1
-    if threads > 1:
-        _encode_on_threads(rows, shares, ids, threads)
+    if type(texts) is list:
+        rows.add_texts(texts)
     else:
-        for share in shares:
-            rows.encode(share, ids)
-    ids.trim()
+        _add(rows, texts)
+    if rows.is_one_share or (threads := threads or usable_cores()) == 1:
+        ids = rows.encode_all()
+    else:
+        ids = _encode_on_threads(rows, threads)
     return Batch(ids, rows.starts(), ids.width, id_count)
 
 
@@ -124,9 +122,7 @@ def usable_cores() -> int:
 
 
 def _add(rows: Rows, texts: Texts) -> None:
-    if isinstance(texts, list):
-        rows.add_texts(texts)
-    elif isinstance(texts, PackedTexts):
+    if isinstance(texts, PackedTexts):
         data, starts, ends = (
             memoryview(texts.data),
             memoryview(texts.starts),
@@ -186,9 +182,10 @@ def _pyarrow() -> Any:
     return pyarrow
 
 
-def _encode_on_threads(rows: Rows, shares: list[tuple[int, int]], ids: Ids, threads: int) -> None:
+def _encode_on_threads(rows: Rows, threads: int) -> Ids:
     """Threads take shares in order, and whoever finishes the oldest moves it to the output."""
-    waiting = list(enumerate(shares))[::-1]
+    ids, waiting = rows.room(), list(enumerate(rows.shares()))[::-1]
+    threads = min(threads, len(waiting))
     finished: dict[int, Ids] = {}
     spare: list[Ids] = []
     errors: dict[int, BaseException] = {}
@@ -227,3 +224,5 @@ def _encode_on_threads(rows: Rows, shares: list[tuple[int, int]], ids: Ids, thre
             waiting.clear()
     if errors:
         raise errors[min(errors)]
+    ids.trim()
+    return ids

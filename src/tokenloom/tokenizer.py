@@ -69,9 +69,7 @@ class Tokenizer(Core):
         By default it uses every core that the process may run on. The ids never depend on that.
         """
         encoder = self.engine.encoder(parse_special_tokens)
-        return encode_rows(
-            encoder, self.vocab_size, texts, with_template=add_special_tokens, threads=threads
-        )
+        return encode_rows(encoder, self.vocab_size, texts, add_special_tokens, threads)
 
     def decode_batch(
         self, rows: Iterable[Iterable[int]], *, skip_special_tokens: Specials = False

@@ -22,6 +22,8 @@ cdef class Ids:
     cdef Buffer buffer
     cdef readonly size_t width
 
+    cpdef trim(self)
+
 
 cdef class Rows:
     cdef Encoder encoder
@@ -33,6 +35,8 @@ cdef class Rows:
     cdef bint divides
 
     cdef inline int add(self, Source source) except -1
+    cpdef Ids room(self)
+    cdef int encode_jobs(self, size_t at, size_t last, Ids out) except -1
     cdef int fail(self, size_t job, int status, object work) except -1
 
 

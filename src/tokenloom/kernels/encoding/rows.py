@@ -7,6 +7,7 @@ from collections.abc import Iterable
 import cython
 from cython import address, cast, size_t
 from cython.cimports.cpython.buffer import PyBuffer_FillInfo
+from cython.cimports.cpython.exc import PyErr_CheckSignals
 from cython.cimports.cpython.memoryview import PyMemoryView_GET_BUFFER
 from cython.cimports.libc.stdlib import realloc
 from cython.cimports.tokenloom.kernels.base import (
@@ -52,10 +53,8 @@ from tokenloom.errors import ArgumentError, ArgumentTypeError, TextError
 class Ids:
     """A growing array of ids. Once it is read as a buffer it must not change."""
 
-    def __init__(self, width: size_t, expected: size_t = 0) -> None:
+    def __init__(self, width: size_t) -> None:
         self.width = width
-        # Room that stays untouched takes no memory, and growing later would split huge pages.
-        reserve(address(self.buffer), expected * width)
         if not reserve(address(self.buffer), 0):
             raise MemoryError
 
@@ -73,6 +72,7 @@ class Ids:
         if not moved:
             raise MemoryError
 
+    @cython.ccall
     def trim(self) -> None:
         data: U8s = cast(U8s, realloc(self.buffer.data, self.buffer.size + PADDING))
         if data:
@@ -97,6 +97,8 @@ class Rows:
 
     def add_texts(self, texts: Iterable[object]) -> None:
         source = cython.declare(Source)
+        if type(texts) is list:
+            reserve(address(self.jobs), len(cast(list, texts)) * cython.sizeof(Job))
         for text in texts:
             try:
                 self.held.append(self.encoder.view(text, address(source)))
@@ -145,9 +147,32 @@ class Rows:
             flags, start = flags & ~(SEGMENT_START | TEXT_START), end
         return 0
 
-    def expected_ids(self) -> int:
-        """Room that the ids are unlikely to outgrow."""
-        return self.size
+    @property
+    def is_one_share(self) -> bool:
+        return self.size + 16 * self.count < SHARE
+
+    @cython.ccall
+    def room(self) -> Ids:
+        """An array that the ids are unlikely to outgrow."""
+        ids: Ids = Ids.__new__(Ids)
+        ids.width = self.encoder.program.width
+        expected: size_t = self.size + 4 * self.count if self.limit == NO_LIMIT else 0
+        # Room that stays untouched takes no memory, and growing later would split huge pages.
+        reserve(address(ids.buffer), expected * ids.width)
+        if not reserve(address(ids.buffer), 0):
+            raise MemoryError
+        return ids
+
+    def encode_all(self) -> Ids:
+        ids: Ids = self.room()
+        if self.size + 16 * self.count < SHARE:
+            self.encode_jobs(0, self.jobs.size // cython.sizeof(Job), ids)
+        else:
+            for share in self.shares():
+                self.encode(share, ids)
+                PyErr_CheckSignals()
+        ids.trim()
+        return ids
 
     def shares(self) -> list[tuple[int, int]]:
         """Ranges of jobs, each worth handing to a thread."""
@@ -166,9 +191,12 @@ class Rows:
 
     def encode(self, share: tuple[int, int], out: Ids) -> None:
         """Append the ids of a share of the jobs."""
+        self.encode_jobs(share[0], min(share[1], self.jobs.size // cython.sizeof(Job)), out)
+
+    @cython.cfunc
+    @cython.exceptval(-1, check=False)
+    def encode_jobs(self, at: size_t, last: size_t, out: Ids) -> cython.int:
         jobs: Jobs = cast(Jobs, self.jobs.data)
-        at: size_t = share[0]
-        last: size_t = min(share[1], self.jobs.size // cython.sizeof(Job))
         status: Status = OK
         short: ShortRows = (
             ShortRows(self.encoder, self.limit) if last >= at + FEWEST_SHARED else None
@@ -200,6 +228,7 @@ class Rows:
         finally:
             work.chunks.upcoming = cython.NULL
             self.encoder.program.release(work)
+        return 0
 
     @cython.cfunc
     @cython.exceptval(-1, check=False)
