@@ -27,6 +27,7 @@ FLAGS += os.getenv("TOKENLOOM_CHECKED_FLAGS", "").split()
 AVX2 = ["-mavx2", "-mbmi", "-mbmi2", "-mlzcnt", "-mpopcnt"]
 AVX512 = [*AVX2, "-mavx512f", "-mavx512bw", "-mavx512vl", "-mavx512vbmi", "-mavx512vbmi2"]
 WIDER = {"avx2": AVX2, "avx512": AVX512} if PLATFORM.endswith("x86_64") else {}
+USE_VECTORS = ["vectors", "models.pairs"]  # the latter's inline functions do
 
 # Cython's support code, which each kernel would otherwise hold a copy of.
 RUNTIME = "tokenloom.kernels._runtime"
@@ -48,7 +49,7 @@ def kernels() -> list[Extension]:
         if "\nimport cython\n" in (text := path.read_text("utf-8")):
             package, sources = ".".join(path.parts[1:-1]), [path.as_posix()]
             builds = {f"{package}.{path.stem}": FLAGS}
-            if "cimports.tokenloom.kernels.vectors" in text:
+            if any(f"cimports.tokenloom.kernels.{name} " in text for name in USE_VECTORS):
                 builds |= {
                     f"{package}.{level}.{path.stem}": FLAGS + WIDER[level] for level in WIDER
                 }

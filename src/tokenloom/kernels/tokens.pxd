@@ -6,6 +6,9 @@ from tokenloom.kernels.base cimport Text, u8, u32, u64
 cdef enum:
     ABSENT, NORMAL, UNKNOWN, CONTROL, USER_DEFINED, UNUSED, BYTE, LITERAL
 
+cdef enum:
+    MILE = 32
+
 ctypedef struct TokenTable:
     Text data             # followed by PADDING readable bytes
     const u32* starts     # count + 1 of them
@@ -15,6 +18,7 @@ ctypedef struct TokenTable:
     u32 longest           # in bytes
     u32* slots
     u32 slot_shift
+    u32* milestones       # the start of every MILE-th token, and twice the end
 ctypedef const TokenTable* TokenTableRef
 
 
@@ -22,12 +26,15 @@ cdef class Tokens:
     cdef TokenTable table
     cdef readonly object vocabulary
     cdef bytes padded
+    cdef bytearray milestones
     cdef void* block
 
 
 # The highest id of any kind but ABSENT and LITERAL with these bytes, or NO_TOKEN.
 # May read 16 bytes past the text.
 cdef u32 find_token(TokenTableRef table, Text text, size_t size) noexcept nogil
+# Start to fetch what `find_token` will read first.
+cdef void expect_token(TokenTableRef table, Text text, size_t size) noexcept nogil
 
 
 cdef inline Text token_text(TokenTableRef table, u32 token) noexcept nogil:

@@ -10,6 +10,7 @@ from cython.cimports.tokenloom.kernels.base import (
     Buffer,
     Status,
     Text,
+    U8s,
     U32s,
     release,
     u32,
@@ -22,6 +23,7 @@ from cython.cimports.tokenloom.kernels.tables import allocate_table
 from cython.cimports.tokenloom.kernels.tokens import (
     ABSENT,
     LITERAL,
+    MILE,
     TokenTableRef,
     token_size,
     token_text,
@@ -65,6 +67,8 @@ class Tokens:
         )
         if not self.table.slots:
             raise MemoryError
+        self.milestones = bytearray(4 * (count // MILE + 2))
+        self.table.milestones = cast(U32s, cast(U8s, self.milestones))
         _index(cython.address(self.table))
 
     def __dealloc__(self) -> None:
@@ -137,6 +141,9 @@ def _slot_of(table: TokenTableRef, text: Text, size: size_t, digest: u64) -> U32
     while table.slots[at]:
         if (table.slots[at] ^ cast(u32, digest)) <= ID_MASK:
             token: u32 = (table.slots[at] & ID_MASK) - 1
+            # Guessing where its text is spares waiting for its start first.
+            near: U32s = table.milestones + token // MILE
+            prefetch(table.data + near[0] + (near[1] - near[0]) * (token % MILE) // MILE + 4)
             if token_size(table, token) == size and same_text(token_text(table, token), text, size):
                 break
         at = (at + 1) & last
@@ -150,6 +157,8 @@ def _index(table: TokenTableRef) -> cython.void:
     digests = cython.declare(u64[64])
     first: u32
     token: u32
+    for first in range(table.count // MILE + 2):
+        table.milestones[first] = table.starts[min(MILE * first, table.count)]
     for first in range(0, table.count, 64):
         last: u32 = min(first + 64, table.count)
         for token in range(first, last):
@@ -173,3 +182,11 @@ def find_token(table: TokenTableRef, text: Text, size: size_t) -> u32:
         return NO_TOKEN
     slot: u32 = _slot_of(table, text, size, hash_text(text, size))[0]
     return (slot & ID_MASK) - 1 if slot else NO_TOKEN
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def expect_token(table: TokenTableRef, text: Text, size: size_t) -> cython.void:
+    if size <= table.longest:
+        prefetch(table.slots + (hash_text(text, size) >> table.slot_shift))

@@ -75,14 +75,27 @@ ctypedef struct Window:
 ctypedef Window* WindowRef
 
 
-# Start on a window. `outermost` says that no other window is open, so the cache may grow
-# or be emptied. With a stride of 1 or 2, `starts` has PADDING after it.
-cdef Status look_up(Cache* cache, Window* window, bint outermost) noexcept nogil
+# Grow the cache, or empty it, if that is due. False if memory ran out.
+cdef bint make_room(Cache* cache) noexcept nogil
 # Take the misses' ids from `ids`, which has PADDING after it. Each has `width` bytes.
 cdef Status remember(Cache* cache, Window* window, Text ids, size_t width) noexcept nogil
 # Append every text's ids to `out`, and if `ends` is not NULL note the size of `out` after each.
 cdef Status emit(Cache* cache, Window* window, Buffer* out, u32* ends) noexcept nogil
 cdef void release_cache(Cache* cache) noexcept nogil
+
+
+cdef inline u32 hash_key(const Cell* key) noexcept nogil:
+    """The edges are left out."""
+    cdef u64 high = key.high & ~(<u64>7 << 56)
+    return (key.low * 0x9E3779B97F4A7C15ULL + high * 0xD6E8FEB86659FD93ULL) >> 32
+
+
+cdef inline u32 place_of(const Cache* cache, const Cell* key) noexcept nogil:
+    return hash_key(key) >> (32 - cache.bits) << 6
+
+
+cdef inline Bucket* bucket_at(const Cache* cache, u32 place) noexcept nogil:
+    return <Bucket*>(<u8*>cache.buckets + place)
 
 
 cdef inline Text text_of(Window* window, size_t i) noexcept nogil:

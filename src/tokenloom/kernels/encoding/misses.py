@@ -29,11 +29,11 @@ from cython.cimports.tokenloom.kernels.encoding.cache import (
     WINDOW,
     WindowRef,
     emit,
-    look_up,
     remember,
     size_of,
     text_of,
 )
+from cython.cimports.tokenloom.kernels.encoding.lookup import look_up
 from cython.cimports.tokenloom.kernels.encoding.misses import (
     SHORTEST_TO_CUT,
     SHORTEST_TO_CUT_BEYOND_ASCII,
@@ -42,9 +42,10 @@ from cython.cimports.tokenloom.kernels.encoding.misses import (
 from cython.cimports.tokenloom.kernels.encoding.plain import PlainChunks, is_plain, lower_ascii
 from cython.cimports.tokenloom.kernels.encoding.workspace import Workspace
 from cython.cimports.tokenloom.kernels.models.fragments import Fragmenter
-from cython.cimports.tokenloom.kernels.models.model import WHOLE_PIECE, Model
+from cython.cimports.tokenloom.kernels.models.model import FEW, WHOLE_PIECE, Model
 from cython.cimports.tokenloom.kernels.models.runs import SHORTEST_RUN
 from cython.cimports.tokenloom.kernels.splitting.pipeline import Pipeline
+from cython.cimports.tokenloom.kernels.tokens import expect_token
 
 
 @cython.final
@@ -73,9 +74,14 @@ class Misses:
             return NO_MEMORY
         direct: size_t = 0
         drops_space: size_t = self.plain is not None and self.plain.drops_space
+        expects: cython.bint = window.miss_count < FEW and self.model.looks_up_few
         k: size_t
         for k in range(window.miss_count):
             i: size_t = window.misses[k]
+            if expects:
+                expect_token(
+                    address(self.model.tokens.table), text_of(window, i), size_of(window, i)
+                )
             key: Text = cast(Text, window.keys + i)
             plain: size_t = self.plain is not None and is_plain(self.plain.moves, key) & (
                 key[15] == CHUNK_TAG

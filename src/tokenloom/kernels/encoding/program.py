@@ -23,11 +23,11 @@ from cython.cimports.tokenloom.kernels.encoding.cache import (
     WINDOW,
     WindowRef,
     emit,
-    look_up,
     remember,
     size_of,
     text_of,
 )
+from cython.cimports.tokenloom.kernels.encoding.lookup import look_up
 from cython.cimports.tokenloom.kernels.encoding.misses import Misses, append_ids
 from cython.cimports.tokenloom.kernels.encoding.plain import PlainChunks
 from cython.cimports.tokenloom.kernels.encoding.running_score import accept_chunks

@@ -6,7 +6,6 @@ from tokenloom.kernels.models.symbols cimport Symbols
 
 cdef enum:
     GROUP = 64  # words merged side by side
-    FEW = 8     # so few words wait for each merge, and are quicker to look up whole
 
 ctypedef struct WordGroup:
     Word words[GROUP + 1]  # one to spare, for aligning them

@@ -26,7 +26,6 @@ from cython.cimports.tokenloom.kernels.base import (
 )
 from cython.cimports.tokenloom.kernels.cpu import load16, lowest_bit, popcount
 from cython.cimports.tokenloom.kernels.models.bpe import (
-    FEW,
     GROUP,
     MERGED,
     OFFSETS,
@@ -40,11 +39,11 @@ from cython.cimports.tokenloom.kernels.models.merging import (
     WordList,
     Words,
     close_word,
-    merge_sequence,
     merge_words,
 )
 from cython.cimports.tokenloom.kernels.models.model import (
     ENDS_PIECE,
+    FEW,
     STARTS_PIECE,
     WHOLE_PIECE,
     Model,
@@ -57,6 +56,7 @@ from cython.cimports.tokenloom.kernels.models.runs import (
     restore_surplus,
     surplus_of,
 )
+from cython.cimports.tokenloom.kernels.models.sequences import merge_sequence
 from cython.cimports.tokenloom.kernels.models.symbols import Symbols
 from cython.cimports.tokenloom.kernels.tokens import UNUSED, TokenTableRef, find_token, token_size
 from cython.cimports.tokenloom.kernels.utf8 import char_size, read_char

@@ -111,6 +111,7 @@ def _finish(model: BpeModel, whole_words: bool, made_whole: bytearray | None) ->
     if made_whole is not None:
         model.made_whole_storage = made_whole
         model.made_whole = made_whole
+        model.looks_up_few = model.symbols.byte_level
 
 
 @cython.final

@@ -1,15 +1,11 @@
 # BPE's merge loop, on symbols.
 
-from tokenloom.kernels.base cimport Buffer, Status, u32, u64
-from tokenloom.kernels.sampling.chance cimport Dropout
+from tokenloom.kernels.base cimport u32, u64
 from tokenloom.kernels.models.pairs cimport MergeTable, PairBucket
 
 cdef enum:
     LANES = 64
     LONGEST_WORD = 62
-    # Longer sequences are merged a block at a time, and the ends of a block are not trusted.
-    BLOCK_SYMBOLS = 2048
-    BLOCK_MARGIN = 512
 
 # Symbols stand at 1 to n, between two that merge with nothing. `keys[i]` is the priority of the
 # pair that starts at i, above i, so the least key is the next merge. Nine cache lines.
@@ -28,12 +24,6 @@ ctypedef Word** WordList
 
 # Merge the words in `active`, which is left in disorder. Their keys past `lanes` are not read.
 cdef void merge_words(MergeTable* shared, Word** active, size_t count, size_t lanes) noexcept nogil
-
-# Replace the content of `merged` by a Piece for each symbol that is left, with the range of
-# start symbols that it covers.
-cdef Status merge_sequence(MergeTable* table, u32* symbols, size_t count, Buffer* merged, Buffer* scratch) noexcept nogil
-# The same, passing over merges at random.
-cdef Status merge_with_dropout(MergeTable* table, u32* symbols, size_t count, Dropout* dropout, Buffer* merged, Buffer* scratch) noexcept nogil
 
 
 cdef inline void close_word(const MergeTable* table, Word* word, size_t count) noexcept nogil:

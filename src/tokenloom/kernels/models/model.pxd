@@ -5,6 +5,7 @@ from tokenloom.kernels.tokens cimport Tokens
 
 cdef enum:
     SCRATCH_BUFFERS = 4
+    FEW = 8  # so few words cannot hide each other's waits for memory
 
 # Which ends of its piece a fragment has.
 cdef enum:
@@ -28,6 +29,8 @@ cdef class Model:
     cdef readonly bytes hidden
     # Those of STARTS_PIECE and ENDS_PIECE that can change a fragment's ids.
     cdef readonly u32 ends_used
+    # Whether fewer than FEW pieces are first looked up among the tokens, as they stand in the text.
+    cdef bint looks_up_few
 
     # Encode one whole piece, exactly. Its text is not empty, and has PADDING after it.
     cdef Status encode(self, Text text, u32 start, u32 end, ModelRun* run) noexcept nogil

@@ -21,7 +21,6 @@ from cython.cimports.tokenloom.kernels.base import (
 from cython.cimports.tokenloom.kernels.encoding.encoder import Encoder
 from cython.cimports.tokenloom.kernels.models.bpe import MERGED, OFFSETS, SYMBOLS, WORK, BpeModel
 from cython.cimports.tokenloom.kernels.models.fragments import Fragmenter
-from cython.cimports.tokenloom.kernels.models.merging import merge_with_dropout
 from cython.cimports.tokenloom.kernels.models.model import WHOLE_PIECE, ModelRunRef
 from cython.cimports.tokenloom.kernels.models.pairs import (
     POSITION_BITS,
@@ -30,6 +29,7 @@ from cython.cimports.tokenloom.kernels.models.pairs import (
     open_pair_map,
     put_pair,
 )
+from cython.cimports.tokenloom.kernels.models.sequences import merge_with_dropout
 from cython.cimports.tokenloom.kernels.models.symbols import Symbols
 from cython.cimports.tokenloom.kernels.sampling.chance import Dropout
 from cython.cimports.tokenloom.kernels.sampling.sampler import RequestRef, Sampler
