@@ -22,7 +22,7 @@ FLAGS += [] if MSVC else ["-Wno-sign-compare", "-Wno-unused-function"]
 # `python -m fuzz` builds with sanitizers.
 FLAGS += os.getenv("TOKENLOOM_CHECKED_FLAGS", "").split()
 
-# Kernels that cimport `vectors` are built again for wider vectors. `tokenloom.kernels` picks a
+# Kernels that use `vectors` are built again for wider ones. `tokenloom.kernels` picks a
 # build on import, so one wheel runs on every processor.
 AVX2 = ["-mavx2", "-mbmi", "-mbmi2", "-mlzcnt", "-mpopcnt"]
 AVX512 = [*AVX2, "-mavx512f", "-mavx512bw", "-mavx512vl", "-mavx512vbmi", "-mavx512vbmi2"]
