@@ -13,13 +13,12 @@ from tokenloom.engine.assembly import Engine
 from tokenloom.engine.models import build_bpe
 from tokenloom.errors import ArgumentError, ArgumentTypeError
 from tokenloom.kernels.encoding.encoder import Encoder
+from tokenloom.kernels.sampling import MAX_ALPHA
 from tokenloom.kernels.sampling.dropout import DropoutSampler, pair_every_way
 from tokenloom.kernels.sampling.nbest import NBestSampler
 from tokenloom.kernels.sampling.sampler import Sampler
 
 DEFAULT_AMOUNT = 0.1
-# Far past where only the best path is ever drawn, and small enough for no product to overflow.
-MAX_ALPHA = 1e6
 _SEED_MASK = (1 << 64) - 1
 
 

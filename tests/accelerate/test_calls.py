@@ -2,6 +2,7 @@
 
 import pickle
 import random
+from functools import partial
 
 import numpy as np
 import pytest
@@ -54,6 +55,16 @@ OTHERS = {
     "encode to an array": lambda t: t.encode(TEXT, return_tensors="np"),
     "tokenize": lambda t: [t.tokenize(text) for text in TRICKY],
     "tokens to a string": lambda t: t.convert_tokens_to_string(t.tokenize(TEXT)),
+    "tokens and ids": lambda t: [
+        (t.convert_tokens_to_ids(row), t.convert_tokens_to_string(row))
+        for row in [*map(t.tokenize, TRICKY), ["no such token", "a"], t.all_special_tokens, []]
+    ],
+    "ids to tokens": lambda t: [
+        t.convert_ids_to_tokens(ids, skip)
+        for ids in ([0, 1, 900, 10**7], [np.int64(5), 6.0, "7"], np.arange(9), 8, [])
+        for skip in (False, True)
+    ],
+    "split specials in one text": lambda t: [t(text, split_special_tokens=True) for text in TRICKY],
     "alignment": lambda t: [
         (found.word_ids(), found.char_to_token(5), found.sequence_ids(), found[0].tokens)
         for found in [t(TEXT), t(TEXT, PAIRS[0])]
@@ -101,12 +112,21 @@ REFUSED = {
     "surrogate in a batch": lambda t: t(["a", "\ud83d\ude00"]),
     "uneven pairs": lambda t: t(TEXTS, PAIRS[:2]),
     "negative id": lambda t: t.decode([-100]),
+    "negative id to a token": lambda t: t.convert_ids_to_tokens([5, -100]),
+    "a number as a token": lambda t: t.convert_tokens_to_ids(["a", 5]),
     "float id": lambda t: t.decode(np.array([1.0])),
     "set of ids": lambda t: t.decode({1, 2}),
     "no room": lambda t: t(TEXT, TEXT, truncation="only_second", max_length=6),
     "unknown side": lambda t: t(TEXT, padding=True, padding_side="top"),
     "unknown tensors": lambda t: t(TEXTS, return_tensors="tf"),
 }
+ON_ONE_TEXT = [
+    lambda text, t: t.tokenize(text),
+    lambda text, t: t.decode(t.encode(text), True),
+    lambda text, t: t(text, split_special_tokens=True),
+    lambda text, t: t.encode(text, padding="max_length", truncation=True, max_length=9),
+    lambda text, t: t.convert_tokens_to_string(t.convert_ids_to_tokens(t.encode(text))),
+]
 
 
 @pytest.mark.parametrize("name", MODELS)
@@ -232,6 +252,7 @@ def compare_random_tokenizer(model, seed):
     if texts:
         compare_random_calls(stock, fast, chooser, texts, 15)
     for text in texts:
-        for operation in (lambda t: t.tokenize(text), lambda t: t.decode(t.encode(text), True)):  # noqa: B023
-            expected = outcome(operation, stock)
-            assert expected[:1] == ("raises",) or outcome(operation, fast) == expected, text
+        for operation in ON_ONE_TEXT:
+            on_text = partial(operation, text)
+            expected = outcome(on_text, stock)
+            assert expected[:1] == ("raises",) or outcome(on_text, fast) == expected, text

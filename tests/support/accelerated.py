@@ -45,10 +45,13 @@ def twins(name):
 def plain(value):
     """A result as data that `==` compares in full, types and order included."""
     if isinstance(value, BatchEncoding):
+        # These two come first, since they may be answered without the encodings.
+        rows = range(len(value.encodings or ()))
+        aligned = [(value.word_ids(row), value.tokens(row)) for row in rows]
         encodings = value.encodings and [
             [getattr(row, field) for field in ENCODING_FIELDS] for row in value.encodings
         ]
-        return plain(list(value.items())), value.n_sequences, encodings
+        return plain(list(value.items())), value.n_sequences, aligned, encodings
     if isinstance(value, np.ndarray) or hasattr(value, "numpy"):
         return type(value), value.dtype, value.shape, plain(value.tolist())
     if type(value) in (list, tuple) and set(map(type, value)) - {int, str}:

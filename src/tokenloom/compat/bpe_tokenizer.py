@@ -20,18 +20,22 @@ class BytePairEncoder:
 
     @classmethod
     def new_from_file(cls, file_path: str | os.PathLike[str]) -> Self:
+        """An encoder for a .vocab file."""
         return cls(file_path)
 
     @classmethod
     def new_default_small(cls) -> Self:
+        """BPEmb's multilingual vocabulary of 100,000 tokens."""
         return cls("bpemb-100k")
 
     @classmethod
     def new_default_medium(cls) -> Self:
+        """BPEmb's multilingual vocabulary of 320,000 tokens."""
         return cls("bpemb-320k")
 
     @classmethod
     def new_default_large(cls) -> Self:
+        """BPEmb's multilingual vocabulary of a million tokens."""
         return cls("bpemb-1m")
 
     def tokenize(self, text: str) -> list[str]:
@@ -39,6 +43,7 @@ class BytePairEncoder:
         return self._marked.pieces(mark_text(text))
 
     def tokenize_sentences(self, text: str) -> list[list[str]]:
+        """The tokens of each sentence."""
         return list(self._sentences(text))
 
     def tokenize_iter(self, text: str) -> Iterator[str]:
@@ -46,6 +51,7 @@ class BytePairEncoder:
         return chain.from_iterable(self._sentences(text))
 
     def tokenize_sentences_iter(self, text: str) -> Iterator[Iterator[str]]:
+        """As `tokenize_sentences`, one sentence at a time."""
         return map(iter, self._sentences(text))
 
     def _sentences(self, text: str) -> Iterator[list[str]]:

@@ -46,6 +46,7 @@ class _ClipTokenizer(PaddedEncoder):
         self._bind(self.tokenizer.engine.encoder(True), definition.added_tokens[1].content)
 
     def decode(self, tokens: Iterable[int]) -> str:
+        """The text of the ids, with a space after each word."""
         # The second step is for a `</w>` that several tokens spell.
         return self.tokenizer.decode(tokens).replace("</w>", " ")
 
@@ -87,18 +88,22 @@ class SimpleTokenizer(_ClipTokenizer):
 
     @cached_property
     def decoder(self) -> dict[int, str]:
+        """Pieces by id."""
         return {i: self.tokenizer.id_to_token(i) for i in range(self.tokenizer.vocab_size)}
 
     @cached_property
     def encoder(self) -> dict[str, int]:
+        """Ids by piece."""
         return {piece: token_id for token_id, piece in self.decoder.items()}
 
     @cached_property
     def byte_encoder(self) -> dict[int, str]:
+        """The character that spells each byte."""
         return dict(sorted(enumerate(BYTE_ALPHABET), key=lambda entry: entry[1]))
 
     @cached_property
     def byte_decoder(self) -> dict[str, int]:
+        """The byte that each character spells."""
         return {character: byte for byte, character in self.byte_encoder.items()}
 
 
@@ -110,6 +115,7 @@ class Tokenizer(_ClipTokenizer):
 
     @classmethod
     def load(cls, filename: Source, max_vocabulary_size: int) -> Self:
+        """A tokenizer with the first `max_vocabulary_size` tokens of a vocabulary file."""
         if not 514 < index(max_vocabulary_size) < 1 << 16:
             raise ArgumentError("max_vocabulary_size must be from 515 to 65535")
         tokenizer = cls.__new__(cls)
@@ -119,14 +125,9 @@ class Tokenizer(_ClipTokenizer):
     def tokenize_batch(
         self, input: Texts, context_length: int | None = None
     ) -> "NDArray[np.uint16]":
+        """A row of `context_length` ids (77 by default) for each text, padded with zeros."""
         length = 77 if context_length is None else context_length
         return self._rows(input, length, 3, "H", True)  # type: ignore[no-any-return]
-
-    def start_of_text(self) -> int:
-        return self.tokenizer.roles["bos"]
-
-    def end_of_text(self) -> int:
-        return self.tokenizer.roles["eos"]
 
 
 def tokenize(

@@ -1,19 +1,9 @@
-"""sentencepiece's exception types, and its two spellings of each method."""
+"""sentencepiece's two spellings of each method."""
 
 import re
 from typing import TypeVar
 
-from tokenloom.errors import TokenloomError
-
 Class = TypeVar("Class", bound=type)
-
-
-class StatusError(TokenloomError, RuntimeError):
-    """What sentencepiece reports as a RuntimeError."""
-
-
-class IdError(TokenloomError, IndexError):
-    """An id is not in the vocabulary."""
 
 
 def with_snake_case(cls: Class) -> Class:

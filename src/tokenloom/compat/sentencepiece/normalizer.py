@@ -6,12 +6,14 @@ from typing import Any
 from tokenloom import definition
 from tokenloom.compat.sentencepiece.conventions import with_snake_case
 from tokenloom.compat.sentencepiece.model import Model
-from tokenloom.compat.sentencepiece.rules import Rules, charsmap_named
+from tokenloom.compat.sentencepiece.rules import build_normalizer, charsmap_named
 from tokenloom.errors import ArgumentError
 
 
 @with_snake_case
 class SentencePieceNormalizer:
+    """Normalizes text by a model's rules, or by named ones."""
+
     def __init__(
         self,
         model_file: Any = None,
@@ -43,7 +45,8 @@ class SentencePieceNormalizer:
         return self._step
 
     def __setstate__(self, step: definition.SentencePieceNormalizer) -> None:
-        self._step, self._rules = step, Rules(step)
+        self._step, self._rules = step, build_normalizer(step)
 
     def Normalize(self, input: Any, with_offsets: bool | None = None) -> Any:
+        """The normalized text and, `with_offsets`, where each position came from."""
         return self._rules.normalize(input, with_offsets)

@@ -9,7 +9,7 @@ from typing import Any
 
 from tokenloom import definition as d
 from tokenloom.batch import usable_cores
-from tokenloom.compat.sentencepiece.conventions import StatusError, with_snake_case
+from tokenloom.compat.sentencepiece.conventions import with_snake_case
 from tokenloom.compat.sentencepiece.flags import Flags, read_flags, split_flags
 from tokenloom.compat.sentencepiece.model import SEEDS
 from tokenloom.compat.sentencepiece.rules import charsmap_named
@@ -18,6 +18,7 @@ from tokenloom.engine.merges import derive_merges
 from tokenloom.errors import ArgumentError, NotFoundError
 from tokenloom.formats.conversion import Conversion
 from tokenloom.formats.sentencepiece import ModelType, assemble, writer
+from tokenloom.kernels.calls.sentencepiece.errors import StatusError
 from tokenloom.saving import check_destination
 from tokenloom.sources.cache import write_atomically
 from tokenloom.training.drafts import BYTE_TOKENS
@@ -40,6 +41,8 @@ Reserved = dict[int, tuple[bytes, TokenKind]]
 
 @with_snake_case
 class SentencePieceTrainer:
+    """Trains a model from sentencepiece's flags."""
+
     @staticmethod
     def Train(arg: str | None = None, logstream: Any = None, **given: Any) -> None:
         """Write `model_prefix`.model and .vocab, or the model alone to `model_writer`."""

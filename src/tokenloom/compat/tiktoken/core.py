@@ -68,12 +68,16 @@ class Encoding(Screen):
 
     def _adopt(self, name: str, definition: Definition) -> None:
         self.name, self.tokenizer = name, Tokenizer(definition)
-        self.max_token_value = self.tokenizer.vocab_size - 1
+        self.n_vocab = self.tokenizer.vocab_size
+        self.max_token_value = self.n_vocab - 1
         self._pat_str: str = definition.splitters[0].pattern.source  # type: ignore[union-attr]
         self._special_tokens = dict(self.tokenizer.special_tokens)
         self._special_token_values = set(self._special_tokens.values())
         self._specials = frozenset(self._special_tokens)
-        self._plain = self.tokenizer.engine.encoder(False)
+        self._plain, self._ranked = (
+            self.tokenizer.engine.encoder(False),
+            self.tokenizer.engine.tokens,
+        )
         self._telltale = _telltale(self._specials)
 
     def __repr__(self) -> str:
@@ -93,6 +97,7 @@ class Encoding(Screen):
     def encode_to_numpy(
         self, text: str, *, allowed_special: Allowed = _NONE, disallowed_special: Disallowed = "all"
     ) -> NDArray[np.uint32]:
+        """As `encode`, but a uint32 array."""
         import numpy as np
 
         if isinstance(text, str) and len(text) < 1_000:  # too short to repay setting up a batch
@@ -104,7 +109,9 @@ class Encoding(Screen):
         return batch.ids.astype(np.uint32, copy=False)
 
     def encode_ordinary_batch(self, text: list[str], *, num_threads: int = 8) -> list[list[int]]:
-        return self._batch(text, num_threads, _NONE, _NONE).tolist()
+        """`encode_ordinary` of each text, on up to `num_threads` threads."""
+        rows = self._encode_few(text) if num_threads > 0 else None
+        return rows or self._batch(text, num_threads, _NONE, _NONE).tolist()
 
     def encode_batch(
         self,
@@ -114,7 +121,10 @@ class Encoding(Screen):
         allowed_special: Allowed = _NONE,
         disallowed_special: Disallowed = "all",
     ) -> list[list[int]]:
-        return self._batch(text, num_threads, allowed_special, disallowed_special).tolist()
+        """`encode` of each text, on up to `num_threads` threads."""
+        usual = num_threads > 0 and allowed_special is _NONE and disallowed_special == "all"
+        rows = self._encode_few(text) if usual else None
+        return rows or self._batch(text, num_threads, allowed_special, disallowed_special).tolist()
 
     def encode_with_unstable(
         self, text: str, *, allowed_special: Allowed = _NONE, disallowed_special: Disallowed = "all"
@@ -125,8 +135,9 @@ class Encoding(Screen):
         stable, rest = self._endings.split(ids, self._special_token_values)
         return stable, self._endings.completions(rest)
 
-    def encode_single_token(self, text_or_bytes: str | bytes) -> int:
-        token = _as_bytes(text_or_bytes)
+    def _find_special(self, token: bytes) -> int:
+        if not isinstance(token, bytes):
+            raise ArgumentTypeError(f"a token must be str or bytes, not {type(token).__name__}")
         found = self.tokenizer.token_to_id(token)
         if found is None:
             found = self._special_tokens.get(token.decode(errors="surrogateescape"))
@@ -135,6 +146,7 @@ class Encoding(Screen):
         return found
 
     def decode(self, tokens: Sequence[int], errors: str = "replace") -> str:
+        """The text of the ids. `errors` is as for `bytes.decode`."""
         if errors != "replace":
             return self.decode_bytes(tokens).decode(errors=errors)
         try:
@@ -143,16 +155,11 @@ class Encoding(Screen):
             raise _translated(error) from None
 
     def decode_bytes(self, tokens: Sequence[int]) -> bytes:
+        """The raw bytes of the ids."""
         try:
             return self.tokenizer.decode_bytes(tokens)
         except InvalidTokenError as error:
             raise _translated(error) from None
-
-    def decode_single_token_bytes(self, token: int) -> bytes:
-        return self.decode_bytes([token])
-
-    def decode_tokens_bytes(self, tokens: Sequence[int]) -> list[bytes]:
-        return [self.decode_bytes([token]) for token in tokens]
 
     def decode_with_offsets(self, tokens: Sequence[int]) -> tuple[str, list[int]]:
         """The text, and for each token the index of the character that it starts in."""
@@ -164,29 +171,31 @@ class Encoding(Screen):
     def decode_batch(
         self, batch: Sequence[Sequence[int]], *, errors: str = "replace", num_threads: int = 8
     ) -> list[str]:
+        """`decode` of each row."""
         return [self.decode(tokens, errors) for tokens in batch]
 
     def decode_bytes_batch(
         self, batch: Sequence[Sequence[int]], *, num_threads: int = 8
     ) -> list[bytes]:
+        """`decode_bytes` of each row."""
         return [self.decode_bytes(tokens) for tokens in batch]
 
     def token_byte_values(self) -> list[bytes]:
+        """The bytes of every ordinary token, sorted."""
         return list(self._endings.sorted_tokens)
 
     def is_special_token(self, token: int) -> bool:
+        """Whether this is the id of a special token."""
         return token in self._special_token_values
 
-    @property
+    @cached_property
     def eot_token(self) -> int:
+        """The id of `<|endoftext|>`."""
         return self._special_tokens["<|endoftext|>"]
-
-    @property
-    def n_vocab(self) -> int:
-        return self.max_token_value + 1
 
     @cached_property
     def special_tokens_set(self) -> set[str]:
+        """The special tokens' texts."""
         return set(self._specials)
 
     @cached_property

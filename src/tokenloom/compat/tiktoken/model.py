@@ -13,6 +13,7 @@ MODEL_PREFIX_TO_ENCODING = {
 
 
 def encoding_name_for_model(model_name: str) -> str:
+    """The name of a model's encoding. Raises KeyError for an unknown model."""
     by_prefix = (
         name for start, name in MODEL_PREFIX_TO_ENCODING.items() if model_name.startswith(start)
     )
@@ -22,4 +23,5 @@ def encoding_name_for_model(model_name: str) -> str:
 
 
 def encoding_for_model(model_name: str) -> Encoding:
+    """A model's encoding. Raises KeyError for an unknown model."""
     return get_encoding(encoding_name_for_model(model_name))

@@ -18,12 +18,14 @@ _OPENAI = "gpt2 r50k_base p50k_base p50k_edit cl100k_base o200k_base o200k_harmo
 
 
 def get_encoding(encoding_name: str) -> Encoding:
+    """The encoding of this name, which is built once."""
     if not isinstance(encoding_name, str):
         raise ArgumentError(f"an encoding's name is a str, not {type(encoding_name).__name__}")
     return ENCODINGS.get(encoding_name) or ENCODINGS.setdefault(encoding_name, _make(encoding_name))
 
 
 def list_encoding_names() -> list[str]:
+    """The names that `get_encoding` takes."""
     return [*_OPENAI.split(), *_plugins()]
 
 

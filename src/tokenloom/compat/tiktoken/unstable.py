@@ -1,10 +1,11 @@
 """Texts that stop short: the last ids may change when more follows, even inside a character."""
 
-from bisect import bisect_left
-from collections.abc import Container, Iterator
+from bisect import bisect_left, bisect_right
+from collections.abc import Container
 from functools import cached_property
-from itertools import accumulate, compress
+from itertools import compress
 
+from tokenloom.kernels.calls.tiktoken import coverings
 from tokenloom.kernels.models.raw_piece import encode_piece
 from tokenloom.tokenizer import Tokenizer
 
@@ -13,7 +14,8 @@ class Endings:
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
         self._vocabulary = tokenizer.definition.model.vocabulary
-        self._program = tokenizer.engine.encoder(False).program
+        self._encoder, self._ranked = tokenizer.engine.encoder(False), tokenizer.engine.tokens
+        self._program = self._encoder.program
 
     @cached_property
     def sorted_tokens(self) -> list[bytes]:
@@ -49,8 +51,8 @@ class Endings:
             (self._tokenizer.token_to_id(token),) for token in self._starting_with(rest)
         }
         for cut in range(1, len(rest)):
-            for token in self._starting_with(rest[cut:]):
-                found.add(self._covering(rest[:cut] + token, len(rest)))
+            if tails := self._starting_with(rest[cut:]):
+                found.update(coverings(self._encoder, self._ranked, rest[:cut], tails, len(rest)))
         # A word that follows can take the last of several spaces for itself.
         last = rest.decode()[-1]
         if last.isspace() and last not in "\x1c\x1d\x1e\x1f":
@@ -58,20 +60,10 @@ class Endings:
             found |= {(*self.merge(rest[:cut]), *self.merge(rest[cut:]))} if cut else set()
         return list(map(list, sorted(found)))  # type: ignore[arg-type]
 
-    def _covering(self, data: bytes, size: int) -> tuple[int, ...]:
-        try:
-            ids = self._tokenizer.encode(data.decode())
-        except UnicodeDecodeError:
-            ids = self.merge(data)
-        ends = list(accumulate(len(self._vocabulary[token]) for token in ids))
-        return tuple(ids[: bisect_left(ends, size) + 1])
-
-    def _starting_with(self, start: bytes) -> Iterator[bytes]:
+    def _starting_with(self, start: bytes) -> list[bytes]:
         tokens = self.sorted_tokens
-        at = bisect_left(tokens, start)
-        while at < len(tokens) and tokens[at].startswith(start):
-            yield tokens[at]
-            at += 1
+        first = bisect_left(tokens, start)
+        return tokens[first : bisect_right(tokens, start, first, key=lambda t: t[: len(start)])]
 
     def _is_blank(self, token: int) -> bool:
         return not self._vocabulary[token].strip(b" \n\t")

@@ -14,7 +14,7 @@ try:
     from transformers import PreTrainedTokenizerBase, TokenizersBackend
 except ImportError as error:
     raise MissingExtraError(
-        "accelerate needs transformers 5: pip install 'tokenloom[transformers]'"
+        "accelerate needs transformers 5: pip install 'transformers>=5.27,<6'"
     ) from error
 
 from tokenloom.compat.transformers.methods import Accelerated
@@ -35,6 +35,11 @@ _SKIPPED_BY = {
         "set_truncation_and_padding",
     ),
     "_stock_decoding": ("_decode", "decode"),
+    "_stock_lookups": (
+        "_convert_token_to_id_with_added_voc",
+        "convert_tokens_to_ids",
+        "pad_token_id",
+    ),
 }
 
 

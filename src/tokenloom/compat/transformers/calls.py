@@ -7,31 +7,18 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from transformers.utils.import_utils import is_torch_available
 
 from tokenloom.batch import encode_rows
 from tokenloom.compat.transformers.compiled import Compiled
-from tokenloom.compat.transformers.results import Encodings, as_tensors, batch_encoding
+from tokenloom.compat.transformers.results import batch_encoding
 from tokenloom.errors import UnsupportedError
-
-ARRAY_KINDS = ("np", "pt") if is_torch_available() else ("np",)
+from tokenloom.kernels.calls.transformers import are_texts, as_tensors
 
 _SIDES = ("left", "right")
 _SPAN = np.dtype([("start", np.int64), ("end", np.int64)])
 _OFF = ("", "0", "f", "false", "n", "no", "off")
 # Rows that need no padding are padded on the way, so few enough that it wastes little.
 _GROUP = 32
-
-
-def are_texts(texts: Any) -> bool:
-    """Whether tokenizers takes them all: it refuses bytes and lone surrogates."""
-    try:
-        for text in texts:
-            if not str.isascii(text):
-                str.encode(text)
-    except (TypeError, UnicodeError):
-        return False
-    return True
 
 
 def read_texts(text: Any, pair: Any) -> tuple[list[str], list[str] | None] | None:
@@ -105,7 +92,7 @@ class Call:
         if self.overflow:
             columns["overflow_to_sample_mapping"] = data["overflow_to_sample_mapping"]
         # Empty rows make arrays of another shape.
-        as_arrays = tensors in ARRAY_KINDS and (pads or (len(rows) == 1 and len(rows[0])))
+        as_arrays = tensors in Compiled.array_kinds and (pads or (len(rows) == 1 and len(rows[0])))
         if as_arrays:
             arrays = {name: np.asarray(column, np.int64) for name, column in columns.items()}
             columns = as_tensors(arrays, tensors)
@@ -115,8 +102,8 @@ class Call:
             self.texts if self.pairs is None else list(zip(self.texts, self.pairs, strict=True))
         )
         call = (inputs, self.add_special_tokens, self.cutting, padding, self.in_words)
-        encodings = Encodings(self.compiled, call, len(rows))
-        result = batch_encoding(columns, encodings, 1 if self.pairs is None else 2)
+        shape = len(rows), len(rows[0]) if pads else 0
+        result = batch_encoding(columns, self.compiled, call, *shape, 1 + (self.pairs is not None))
         return result if as_arrays or tensors is None else result.convert_to_tensors(tensors)
 
     def _has_plain_settings(self) -> bool:

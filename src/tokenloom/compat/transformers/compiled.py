@@ -1,14 +1,18 @@
 """One state of a backend, as tokenloom runs it."""
 
+import re
 from array import array
 from copy import copy
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import msgspec
 import tokenizers
+from transformers.utils.import_utils import is_torch_available
 
+from tokenloom.compat.transformers.lookups import Ids, Tokens
 from tokenloom.definition import BPE, ByteFallback, ByteLevelDecoder, Definition, Unigram
 from tokenloom.errors import UnsupportedError
 from tokenloom.formats import tokenizer_json
@@ -35,6 +39,8 @@ class _Scored(msgspec.Struct):
 
 
 class Compiled:
+    array_kinds = ("np", "pt") if is_torch_available() else ("np",)
+
     def __init__(self, backend: Any) -> None:
         definition = _read_definition(backend)
         self.tokenizer = Tokenizer(definition)
@@ -56,6 +62,28 @@ class Compiled:
         self._frozen = _light_copy(backend)
         self._model_options = options_of(backend.model)
         self._spare: list[Any] = []
+        self.ids, self.tokens = Ids(self._frozen), Tokens(self._frozen)
+        added = definition.added_tokens
+        # The ids whose token is the text that they took, which may be more than their piece.
+        self.spelled = {t.id for t in added if t.lstrip or t.rstrip or t.normalized}
+        self.spelled |= {definition.model.unknown_id} - {None}
+
+    @cached_property
+    def inputs(self) -> Any:
+        return self.tokenizer._inputs
+
+    def are_plain(self, texts: list[str]) -> bool:
+        """Whether surely no special token is in them, so that splitting those changes nothing."""
+        return self._special is not None and not any(map(self._special.search, texts))
+
+    @cached_property
+    def _special(self) -> re.Pattern[str] | None:
+        """None if a special token may only show once a text is normalized."""
+        definition = self.tokenizer.definition
+        specials = [token for token in definition.added_tokens if token.special]
+        if definition.normalizers and any(token.normalized for token in specials):
+            return None
+        return re.compile("|".join(re.escape(token.content) for token in specials) or "(?!)")
 
     def encodings(
         self,

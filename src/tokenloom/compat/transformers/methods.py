@@ -9,17 +9,17 @@ from transformers import TokenizersBackend
 from transformers.tokenization_utils_base import TruncationStrategy
 from transformers.utils.generic import PaddingStrategy
 
-from tokenloom.compat.transformers.calls import ARRAY_KINDS, Call, are_texts, read_texts, read_words
+from tokenloom.compat.transformers.calls import Call, read_texts, read_words
 from tokenloom.compat.transformers.compiled import Compiled
-from tokenloom.compat.transformers.results import Encodings, as_tensors, batch_encoding
+from tokenloom.compat.transformers.results import batch_encoding
 from tokenloom.compat.transformers.watching import watch_of
 from tokenloom.errors import TokenloomError
+from tokenloom.kernels.calls import transformers as usual
 
 Stock: Any = TokenizersBackend
 
 _UNCUT, _UNPADDED = TruncationStrategy.DO_NOT_TRUNCATE, PaddingStrategy.DO_NOT_PAD
-_SHORT_CUT_OPTIONS = frozenset(["add_special_tokens", "max_length", "return_tensors", "truncation"])
-_INT64 = np.dtype(np.int64)
+_TEMPLATE = "add_special_tokens"
 _CLEAN_UP = "clean_up_tokenization_spaces"
 
 
@@ -27,62 +27,57 @@ class Accelerated(Stock):  # type: ignore[misc]
     """Encoding ends in `_encode_plus`, and decoding in `_decode`.
 
     On the way there transformers spends more on its arguments than tokenloom does on a sentence,
-    so the public methods take a short cut for the plainest calls.
+    so the public methods take a short cut for the usual calls.
     """
 
-    _stock_layout = _stock_encoding = _stock_decoding = False
+    _stock_layout = _stock_encoding = _stock_decoding = _stock_lookups = False
 
     @wraps(Stock.__call__)
     def __call__(self, text: Any = None, *args: Any, **options: Any) -> Any:
         compiled = None if args else _ready(self._tokenizer)
-        ids = compiled and compiled.untyped and _short_cut(self, compiled, text, options)
-        if not compiled or not ids:
-            return Stock.__call__(self, text, *args, **options)
-        names, data = self.model_input_names, {"input_ids": ids}
-        if "token_type_ids" in names:
-            data["token_type_ids"] = [0] * len(ids)
-        if "attention_mask" in names:
-            data["attention_mask"] = [1] * len(ids)
-        add_special_tokens = True
-        if options:
-            add_special_tokens = options.get("add_special_tokens", True)
-            if tensors := options.get("return_tensors"):
-                data = _as_rows(data, tensors)
-        encodings = Encodings(compiled, ([text], add_special_tokens), 1)
-        return batch_encoding(data, encodings, 1)
+        if compiled and (found := usual.call(self, compiled, text, options)):
+            return batch_encoding(*found)
+        return Stock.__call__(self, text, *args, **options)
 
     @wraps(Stock.encode)
     def encode(self, text: Any, *args: Any, **options: Any) -> Any:
         compiled = None if args else _ready(self._tokenizer)
-        ids = compiled and _short_cut(self, compiled, text, options)
-        if not ids:
-            return Stock.encode(self, text, *args, **options)
-        if options and (tensors := options.get("return_tensors")):
-            return _as_rows({"ids": ids}, tensors)["ids"]
-        return ids
+        ids = compiled and usual.encode(self, compiled, text, options)
+        return Stock.encode(self, text, *args, **options) if ids is None else ids
 
     @wraps(Stock.tokenize)
     def tokenize(
         self, text: Any, pair: Any = None, add_special_tokens: Any = False, **options: Any
     ) -> Any:
-        plain = self._stock_encoding and not self.split_special_tokens and not options
-        if (
-            plain
-            and pair is None
-            and type(add_special_tokens) is bool
-            and are_texts([text])
-            and (compiled := _find(self._tokenizer, len(text)))
-        ):
-            try:
-                pieces = compiled.tokenizer.analyze(
-                    text, add_special_tokens=add_special_tokens, parse_special_tokens=True
-                ).pieces
-            except TokenloomError:
-                pass
-            else:
-                self._eventual_warn_about_too_long_sequence(pieces, None, True)
-                return pieces
+        compiled = _ready(self._tokenizer) if pair is None and not options else None
+        ids = compiled and usual.encode(self, compiled, text, {_TEMPLATE: add_special_tokens})
+        if compiled and ids is not None and compiled.spelled.isdisjoint(ids):
+            return compiled.tokenizer.engine.names.rename(ids)
         return Stock.tokenize(self, text, pair, add_special_tokens, **options)
+
+    @wraps(Stock.convert_ids_to_tokens)
+    def convert_ids_to_tokens(self, ids: Any, skip_special_tokens: Any = False) -> Any:
+        compiled = _ready(self._tokenizer)
+        if compiled and type(ids) is list and skip_special_tokens is False:
+            try:
+                return list(map(compiled.tokens.__getitem__, ids))
+            except TypeError:
+                pass
+        return Stock.convert_ids_to_tokens(self, ids, skip_special_tokens)
+
+    @wraps(Stock.convert_tokens_to_ids)
+    def convert_tokens_to_ids(self, tokens: Any) -> Any:
+        ids = _known_ids(self, tokens) if self._stock_lookups else None
+        return Stock.convert_tokens_to_ids(self, tokens) if ids is None else ids
+
+    @wraps(Stock.convert_tokens_to_string)
+    def convert_tokens_to_string(self, tokens: Any) -> Any:
+        compiled, ids = _ready(self._tokenizer), _known_ids(self, tokens)
+        if compiled and ids and compiled.spelled.isdisjoint(ids):
+            text = _text(compiled, ids, False)
+            if text is not None and compiled.tokenizer.engine.names.rename(ids) == tokens:
+                return text
+        return Stock.convert_tokens_to_string(self, tokens)
 
     @wraps(Stock._encode_plus)
     def _encode_plus(self, text: Any, text_pair: Any = None, *args: Any, **options: Any) -> Any:
@@ -134,12 +129,6 @@ class Accelerated(Stock):  # type: ignore[misc]
         return text
 
 
-def _as_rows(data: dict[str, Any], tensors: Any) -> dict[str, Any]:
-    for name, values in data.items():
-        data[name] = np.fromiter(values, _INT64, len(values))[None]
-    return as_tensors(data, tensors)
-
-
 def _ready(backend: Any) -> Compiled | None:
     try:
         compiled: Compiled | None = backend._tokenloom.current
@@ -152,38 +141,15 @@ def _find(backend: Any, characters: int) -> Compiled | None:
     return _ready(backend) or watch_of(backend).find(backend, characters)
 
 
-def _short_cut(tokenizer: Any, compiled: Compiled, text: Any, options: dict[str, Any]) -> Any:
-    """The ids of one text that needs no cutting and no warning, or else None."""
-    if type(text) is not str or not tokenizer._stock_encoding or tokenizer.split_special_tokens:
-        return None
-    add_special_tokens, most, limit = True, tokenizer.model_max_length, sys.maxsize
-    if options:
-        add_special_tokens = options.get("add_special_tokens", True)
-        tensors = options.get("return_tensors")
-        if (
-            not options.keys() <= _SHORT_CUT_OPTIONS
-            or type(add_special_tokens) is not bool
-            or not (tensors is None or tensors in ARRAY_KINDS)
-        ):
-            return None
-        if "truncation" in options or "max_length" in options:
-            most = options.get("max_length", most)
-            if options.get("truncation", True) is not True or type(most) is not int:
-                return None
-            # A text that may need cutting is not encoded twice.
-            if not max(len(text) // 4, compiled.most_template_tokens) < most < limit:
-                return None
-    if not text.isascii() and not are_texts([text]):
+def _known_ids(tokenizer: Any, tokens: Any) -> list[Any] | None:
+    """The ids of a list of tokens, if all are in the vocabulary."""
+    if type(tokens) is not list or not (compiled := _ready(tokenizer._tokenizer)):
         return None
     try:
-        ids = compiled.encoder.to_list(text, add_special_tokens)
-    except TokenloomError:
+        ids = list(map(compiled.ids.__getitem__, tokens))
+    except (TypeError, UnicodeError):
         return None
-    if len(ids) > most:
-        if "truncation" in options or "max_length" in options:
-            return None
-        tokenizer._eventual_warn_about_too_long_sequence(ids, None, True)
-    return ids
+    return None if None in ids else ids
 
 
 def _encode(
@@ -242,7 +208,7 @@ def _encode(
             "pad_type_id": tokenizer.pad_token_type_id,
             "pad_to_multiple_of": pad_to_multiple_of,
         }
-    usual = tokenizer.model_input_names
+    inputs = tokenizer.model_input_names
     asked = {
         "input_ids": True,
         "token_type_ids": return_token_type_ids,
@@ -250,7 +216,9 @@ def _encode(
         "special_tokens_mask": bool(return_special_tokens_mask),
         "offset_mapping": bool(return_offsets_mapping),
     }
-    names = [name for name, wanted in asked.items() if wanted or (wanted is None and name in usual)]
+    names = [
+        name for name, wanted in asked.items() if wanted or (wanted is None and name in inputs)
+    ]
     overflow = bool(return_overflowing_tokens)
     call = Call(
         compiled,
@@ -298,11 +266,7 @@ def _decode(tokenizer: Any, ids: Any, skip: Any, options: dict[str, Any]) -> Any
     backend = tokenizer._tokenizer
     if not (compiled := _ready(backend) or _find(backend, len(ids))):
         return None
-    try:
-        text = compiled.tokenizer.decode(ids, skip_special_tokens=skip)
-    except TokenloomError:
-        return None
-    if compiled.loses_byte_runs and "\ufffd" in text:
+    if (text := _text(compiled, ids, skip)) is None:
         return None
     clean_up = options.get(_CLEAN_UP) if options else None
     if not (tokenizer.clean_up_tokenization_spaces if clean_up is None else clean_up):
@@ -313,6 +277,14 @@ def _decode(tokenizer: Any, ids: Any, skip: Any, options: dict[str, Any]) -> Any
     # transformers skips the clean-up for BPE, and says so the first time.
     told, compiled.told_of_clean_up = compiled.told_of_clean_up, True
     return text if told else None
+
+
+def _text(compiled: Compiled, ids: Any, skip: bool) -> str | None:
+    try:
+        text = compiled.tokenizer.decode(ids, skip_special_tokens=skip)
+    except TokenloomError:
+        return None
+    return None if compiled.loses_byte_runs and "\ufffd" in text else text
 
 
 def _is_array(value: Any) -> bool:

@@ -13,14 +13,50 @@ _new = object.__new__
 class Encodings(Sequence[Any]):
     """The `tokenizers.Encoding` of each row. Few callers read them, so they are made on first use.
 
-    `call` is the arguments of `Compiled.encodings`.
+    `call` is the arguments of `Compiled.encodings`. `width` is that of padded rows, or else 0.
     """
 
-    __slots__ = ("_call", "_compiled", "_count", "_found")
+    __slots__ = ("_call", "_columns", "_compiled", "_count", "_found", "_width")
 
-    def __init__(self, compiled: Compiled, call: tuple[Any, ...], count: int) -> None:
-        self._compiled, self._call, self._count = compiled, call, count
+    def __init__(self, compiled: Compiled, call: tuple[Any, ...], count: int, width: int) -> None:
+        self._compiled, self._call, self._count, self._width = compiled, call, count, width
         self._found: list[Any] | None = None
+        self._columns: dict[tuple[str, int], list[Any]] | None = None
+
+    def word_ids(self, batch_index: int = 0) -> list[int | None]:
+        """The index of each token's word, or None for a token that is from no text."""
+        return self._column("word_ids", batch_index) or self[batch_index].word_ids
+
+    def tokens(self, batch_index: int = 0) -> list[str]:
+        """The tokens of a row."""
+        return self._column("pieces", batch_index) or self[batch_index].tokens
+
+    def _column(self, field: str, row: int) -> list[Any]:
+        """A field of `analyze`, or nothing if that must come from the backend."""
+        if self._found or type(row) is not int or self._count != len(self._call[0]):
+            return []
+        if self._columns is None:
+            self._columns = {}
+        if (field, row) not in self._columns:
+            self._columns[field, row] = self._analyze(field, row)
+        return self._columns[field, row].copy()
+
+    def _analyze(self, field: str, row: int) -> list[Any]:
+        inputs, with_template, cutting, padding, _ = self._call
+        text, pair = inputs[row] if type(inputs[row]) is tuple else (inputs[row], None)
+        found = self._compiled.tokenizer.analyze(
+            text, pair, add_special_tokens=with_template, parse_special_tokens=True
+        )
+        items: list[Any] = getattr(found, field)
+        if cutting and (over := len(items) - cutting["max_length"]) > 0:
+            if pair is not None or cutting["direction"] != "right":
+                return []
+            end = len(items) - len(self._compiled.closing) * with_template
+            del items[end - over : end]
+        if (missing := self._width - len(items)) <= 0:
+            return items
+        filling = [padding["pad_token"] if field == "pieces" else None] * missing
+        return items + filling if padding["direction"] == "right" else filling + items
 
     def _list(self) -> list[Any]:
         if self._found is None:
@@ -55,17 +91,17 @@ class Encodings(Sequence[Any]):
         return list, (self._list(),)
 
 
-def batch_encoding(data: dict[str, Any], encodings: Encodings, sequences: int) -> Any:
+def batch_encoding(
+    data: dict[str, Any], compiled: Compiled, call: Any, count: int, width: int, sequences: int
+) -> Any:
+    encodings = Encodings(compiled, call, count, width)
     # The constructor, which copies `data` key by key, takes longer than encoding a sentence.
     result: Any = _new(BatchEncoding)
-    result.__dict__ = {"data": data, "_encodings": encodings, "_n_sequences": sequences}
+    result.__dict__ = {
+        "data": data,
+        "_encodings": encodings,
+        "_n_sequences": sequences,
+        "tokens": encodings.tokens,
+        "word_ids": encodings.word_ids,
+    }
     return result
-
-
-def as_tensors(arrays: dict[str, Any], kind: Any) -> dict[str, Any]:
-    """Numpy arrays as `return_tensors` asks, which is "np" or "pt"."""
-    if kind == "np":
-        return arrays
-    import torch
-
-    return {name: torch.from_numpy(array) for name, array in arrays.items()}

@@ -34,6 +34,14 @@ class PaddedEncoder:
         """The ids of `text`, without the start and end markers."""
         return self._bound().to_list(text, False)
 
+    def start_of_text(self) -> int:
+        """The id of the marker that opens a row."""
+        return self._bound().opening[0]
+
+    def end_of_text(self) -> int:
+        """The id of the marker that ends a row."""
+        return self._bound().closing[0]
+
     def _fill(self, texts: list[Any], array: object, may_cut: cython.bint) -> int:
         """Write into `array`, which is zeros of 2 or 4 bytes in a row for each text.
 

@@ -1,19 +1,37 @@
 """The calls of `compat.tiktoken.Encoding` in whose time a Python frame would show."""
 
-from collections.abc import Collection, Set
+from collections.abc import Collection, Iterable, Set
 from typing import Any, Literal
 
 import cython
+from cython import address, cast, size_t
+from cython.cimports.tokenloom.kernels.base import NO_TOKEN, u32
+from cython.cimports.tokenloom.kernels.calls.small import is_small
 from cython.cimports.tokenloom.kernels.encoding.encoder import Encoder
+from cython.cimports.tokenloom.kernels.tokens import (
+    NORMAL,
+    Tokens,
+    TokenTableRef,
+    find_token,
+    token_size,
+    token_text,
+)
 
 from tokenloom.errors import ArgumentTypeError
+from tokenloom.kernels.models.raw_piece import encode_piece
+
+_PADDING = cython.declare(bytes, bytes(16))
 
 
 @cython.cclass
 class Screen:
-    """A text without `_telltale` holds no special token. Others go to `_encode_checked`."""
+    """A text without `_telltale` holds no special token. Others go to `_encode_checked`.
+
+    A token that is not a ranked one goes to `decode_bytes` or to `_find_special`.
+    """
 
     _plain = cython.declare(Encoder, visibility="public")
+    _ranked = cython.declare(Tokens, visibility="public")
     _telltale = cython.declare(str, visibility="public")
 
     @cython.annotation_typing(False)
@@ -33,6 +51,75 @@ class Screen:
 
     @cython.annotation_typing(False)
     def encode_ordinary(self, text: str) -> list[int]:
+        """The ids of `text`, in which special tokens are plain text."""
         if not isinstance(text, str) or self._plain is None:
             raise ArgumentTypeError(f"a text must be a str, not {type(text).__name__}")
         return self._plain.to_list(text, False)
+
+    @cython.annotation_typing(False)
+    def encode_single_token(self, text_or_bytes: str | bytes) -> int:
+        """The id of a token, special or not. Raises `KeyError` if there is none."""
+        data = text_or_bytes.encode() if isinstance(text_or_bytes, str) else text_or_bytes
+        if type(data) is bytes and self._ranked is not None:
+            padded = cython.declare(bytes, cast(bytes, data) + _PADDING)
+            table = cython.declare(TokenTableRef, address(self._ranked.table))
+            token = cython.declare(u32, find_token(table, padded, len(cast(bytes, data))))
+            if token != NO_TOKEN:
+                return token
+        subclass: Any = self
+        return subclass._find_special(data)
+
+    @cython.annotation_typing(False)
+    def decode_single_token_bytes(self, token: int) -> bytes:
+        """The bytes of one id."""
+        return self.bytes_of(token)
+
+    @cython.annotation_typing(False)
+    def decode_tokens_bytes(self, tokens: Iterable[int]) -> list[bytes]:
+        """The bytes of each id."""
+        return [self.bytes_of(token) for token in tokens]
+
+    def _encode_few(self, texts: Any) -> Any:
+        """The ids of a small batch that can hold no special token. For any other, None."""
+        if not is_small(texts) or self._plain is None:
+            return None
+        for text in texts:
+            if self._telltale in cast(str, text):
+                return None
+        return [self._plain.to_list(text, False) for text in texts]
+
+    @cython.cfunc
+    def bytes_of(self, given: object) -> Any:
+        if type(given) is int and self._ranked is not None:
+            table: TokenTableRef = address(self._ranked.table)
+            try:
+                token: u32 = given
+            except OverflowError:
+                token = table.count
+            if token < table.count and table.kinds[token] == NORMAL:
+                return cast(cython.p_char, token_text(table, token))[: token_size(table, token)]
+        subclass: Any = self
+        return subclass.decode_bytes([given])
+
+
+def coverings(
+    encoder: Encoder, ranked: Tokens, head: bytes, tails: list[bytes], size: size_t
+) -> set[tuple[int, ...]]:
+    """For each tail, the fewest first ids of `head + tail` that spell its first `size` bytes."""
+    found: set[tuple[int, ...]] = set()
+    table: TokenTableRef = address(ranked.table)
+    for tail in tails:
+        data: bytes = head + tail
+        ids: list[int]
+        try:
+            ids = encoder.to_list(data.decode(), False)
+        except UnicodeDecodeError:
+            ids = encode_piece(encoder.program, data)
+        count: cython.Py_ssize_t = 0
+        spelled: size_t = 0
+        while spelled < size and count < len(ids):
+            token: u32 = ids[count]
+            spelled += token_size(table, token) if token < table.count else 0
+            count += 1
+        found.add(tuple(ids[:count]))
+    return found

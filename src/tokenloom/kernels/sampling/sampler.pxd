@@ -21,6 +21,7 @@ ctypedef Row* Rows
 
 cdef class Sampler:
     cdef Encoder encoder
+    cdef public u32 unknown  # the id that a path spells as its text
 
     # Encode `work.pipeline.pieces` into `work.model`, with a Row for each way in `work.results`.
     cdef Status search(self, Request* request, Workspace work) noexcept nogil

@@ -16,10 +16,13 @@ from cython.cimports.tokenloom.kernels.base import (
     UNSPELLABLE,
     Piece,
     Pieces,
+    Span,
     Spans,
     Status,
     Text,
+    U32s,
     append,
+    reserve,
     u32,
     u64,
 )
@@ -28,6 +31,8 @@ from cython.cimports.tokenloom.kernels.encoding.id_lists import list_of_ids
 from cython.cimports.tokenloom.kernels.encoding.source import Source, SourceRef, read_utf8
 from cython.cimports.tokenloom.kernels.encoding.workspace import Workspace
 from cython.cimports.tokenloom.kernels.hashing import hash_text, mix
+from cython.cimports.tokenloom.kernels.inputs.aligner import Aligned, tokens_of
+from cython.cimports.tokenloom.kernels.inputs.walker import Token, keep_spelling
 from cython.cimports.tokenloom.kernels.models.model import ModelRunRef
 from cython.cimports.tokenloom.kernels.models.spelling import emit, reserve_tokens
 from cython.cimports.tokenloom.kernels.sampling.sampler import Request, RequestRef, Row, Rows
@@ -38,7 +43,7 @@ class Sampler:
     """`amount`, `best` and `draws` are as in Request. The caller has checked them."""
 
     def __init__(self, encoder: Encoder) -> None:
-        self.encoder = encoder
+        self.encoder, self.unknown = encoder, NO_TOKEN
 
     def sample(
         self, text: object, amount: double, best: u32, seed: u64, with_template: cython.bint
@@ -50,9 +55,13 @@ class Sampler:
         """The ids of each of the best encodings."""
         return self.run(text, Request(0, best, False, 0), with_template, False)
 
-    def paths(self, text: object, amount: double, best: u32, draws: cython.bint, seed: u64) -> Any:
-        """For each encoding its ids, their spans in the normalized bytes, and its score."""
-        return self.run(text, Request(amount, best, draws, seed), False, True)
+    def sample_path(self, text: object, amount: double, best: u32, seed: u64) -> Any:
+        """One random encoding as `Aligned`. The text must hold no added token."""
+        return self.run(text, Request(amount, best, True, seed), False, True)[0][0]
+
+    def nbest_paths(self, text: object, best: u32) -> Any:
+        """Each of the best encodings in that form, with its score."""
+        return self.run(text, Request(0, best, False, 0), False, True)
 
     @cython.cfunc
     def run(
@@ -61,7 +70,7 @@ class Sampler:
         source = cython.declare(Source)
         text = self.encoder.view(text, address(source))
         work: Workspace = self.encoder.program.acquire()
-        work.model.wants_spans = with_spans
+        work.model.wants_spans = work.pipeline.steps.tracks_origins = with_spans
         status: Status
         try:
             if source.length * (request.best + 1) <= LONGEST_WITH_GIL:
@@ -75,11 +84,13 @@ class Sampler:
             found: list[Any] = []
             i: size_t
             for i in range(work.results.size // sizeof(Row)):
-                ids = self.ids_of(rows[i], with_template, work)
-                found.append((ids, _spans_of(rows[i], work), rows[i].score) if with_spans else ids)
+                if with_spans:
+                    found.append((_aligned(rows[i], self.unknown, work), rows[i].score))
+                else:
+                    found.append(self.ids_of(rows[i], with_template, work))
             return found
         finally:
-            work.model.wants_spans = False
+            work.model.wants_spans = work.pipeline.steps.tracks_origins = False
             self.encoder.program.release(work)
 
     @cython.cfunc
@@ -103,6 +114,7 @@ class Sampler:
     @cython.exceptval(check=False)
     def answer(self, source: SourceRef, request: RequestRef, work: Workspace) -> Status:
         work.pipeline.out.text.size = work.pipeline.pieces.size = work.segments.size = 0
+        work.pipeline.out.origins.size = 0
         work.model.ids.size = work.model.spans.size = work.results.size = work.text.size = 0
         if source.length > MAX_UNCUT_BYTES:
             return TOO_LONG
@@ -165,6 +177,33 @@ class Sampler:
 
 
 @cython.cfunc
-def _spans_of(row: Row, work: Workspace) -> list:  # type: ignore[type-arg]
-    spans: Spans = cast(Spans, work.model.spans.data)
-    return [(spans[i].start, spans[i].end) for i in range(row.start, row.end)]
+def _aligned(row: Row, unknown: u32, work: Workspace) -> Aligned:
+    """Spans are bytes of the text, and an unknown token is spelled as it was normalized."""
+    out: Aligned = Aligned.__new__(Aligned)
+    if not reserve(address(out.tokens), (row.end - row.start) * sizeof(Token)):
+        raise MemoryError
+    i: size_t
+    for i in range(row.start, row.end):
+        span: Span = cast(Spans, work.model.spans.data)[i]
+        source: Span = Span(_origin(span.start, work), _origin(span.end, work))
+        token: Token = Token(cast(U32s, work.model.ids.data)[i], source, 0, 0, 0, 0, 0)
+        if token.id == unknown:
+            text: Text = work.pipeline.out.text.data + span.start
+            token.spelling = keep_spelling(address(out.spellings), text, span.end - span.start)
+            if not token.spelling:
+                raise MemoryError
+        tokens_of(out)[i - row.start] = token
+    out.tokens.size = (row.end - row.start) * sizeof(Token)
+    return out
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _origin(at: size_t, work: Workspace) -> u32:
+    """Where in the text a place in the normalized text is."""
+    origins: Spans = cast(Spans, work.pipeline.out.origins.data)
+    count: size_t = work.pipeline.out.origins.size // sizeof(Span)
+    if at < count:
+        return origins[at].start
+    return origins[count - 1].end if count else 0
