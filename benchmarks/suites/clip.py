@@ -98,7 +98,8 @@ class Clip(PerCall):
         call, items = encode, texts
         if size := int(trial.column.partition("-")[2] or 0):
             call, items = pad, [texts[i : i + size] for i in range(0, len(texts), size)]
-        call(["hello"] if size else "hello")
+        # The entity makes the OpenAI preset import ftfy, which is part of its start-up.
+        call(["hello &#48;"] if size else "hello &#48;")
         with self.stopwatch(len(texts)) as result:
             deque(map(call, items), maxlen=0)
         # The peers clean text in other ways, so only the two that claim the same ids are compared.

@@ -59,6 +59,10 @@ OTHERS = {
         (t.convert_tokens_to_ids(row), t.convert_tokens_to_string(row))
         for row in [*map(t.tokenize, TRICKY), ["no such token", "a"], t.all_special_tokens, []]
     ],
+    "the whole vocabulary": lambda t: [
+        (tokens, t.convert_tokens_to_ids(tokens))
+        for tokens in [t.convert_ids_to_tokens(list(range(len(t))))]
+    ],
     "ids to tokens": lambda t: [
         t.convert_ids_to_tokens(ids, skip)
         for ids in ([0, 1, 900, 10**7], [np.int64(5), 6.0, "7"], np.arange(9), 8, [])
@@ -125,6 +129,8 @@ ON_ONE_TEXT = [
     lambda text, t: t.decode(t.encode(text), True),
     lambda text, t: t(text, split_special_tokens=True),
     lambda text, t: t.encode(text, padding="max_length", truncation=True, max_length=9),
+    lambda text, t: t.convert_tokens_to_ids(t.convert_ids_to_tokens(t.encode(text))),
+    lambda text, t: t.convert_ids_to_tokens(t.encode(text)),
     lambda text, t: t.convert_tokens_to_string(t.convert_ids_to_tokens(t.encode(text))),
 ]
 

@@ -19,13 +19,14 @@ from tokenloom.definition import (
     Fuse,
     MetaspaceDecoder,
     Prepend,
+    Replace,
     SentencePieceDecoder,
     StripDecoder,
     TokenKind,
     Vocabulary,
     WordLevel,
 )
-from tokenloom.errors import DefinitionError
+from tokenloom.errors import DefinitionError, LimitError
 from tokenloom.kernels.decoding.text import repair
 
 codecs.register_error("each_byte", lambda error: ("\ufffd", error.start + 1))
@@ -135,3 +136,9 @@ def test_a_denormalizer_runs_on_the_whole_text(tmp_path):
     stream = tok.stream_decoder()
     streamed = "".join(map(stream.step, ids)) + stream.flush()
     assert tok.decode(ids) == streamed == origin.decode(ids) == "X bX a"
+
+
+@pytest.mark.parametrize("steps", [[Replace("a", "aa")] * 40, [Replace("a", "a" * 50_000)]])
+def test_steps_that_multiply_a_text_are_refused(steps):
+    with pytest.raises(LimitError, match="256 times"):
+        small_decoder(tuple(steps), ["a"]).decode_batch([[0]], False)

@@ -43,7 +43,7 @@ class _ClipTokenizer(PaddedEncoder):
 
     def __setstate__(self, definition: Definition) -> None:
         self.tokenizer = tokenloom.Tokenizer(definition)
-        self._bind(self.tokenizer.engine.encoder(True), definition.added_tokens[1].content)
+        self._bind(self.tokenizer.engine.encoder(True))
 
     def decode(self, tokens: Iterable[int]) -> str:
         """The text of the ids, with a space after each word."""

@@ -1,7 +1,7 @@
 """`SentencePieceNormalizer`, for a model's rules or named ones."""
 
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tokenloom import definition
 from tokenloom.compat.sentencepiece.conventions import with_snake_case
@@ -40,6 +40,10 @@ class SentencePieceNormalizer:
             "remove_extra_whitespaces": remove_extra_whitespaces,
         }
         self.__setstate__(replace(step, **{k: v for k, v in flags.items() if v is not None}))
+
+    if TYPE_CHECKING:  # the snake_case twins
+
+        def __getattr__(self, name: str) -> Any: ...
 
     def __getstate__(self) -> definition.SentencePieceNormalizer:
         return self._step

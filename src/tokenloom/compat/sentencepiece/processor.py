@@ -1,7 +1,7 @@
 """`SentencePieceProcessor`: loading, and the methods that only fix another's options."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from tokenloom.compat.sentencepiece.conventions import with_snake_case
 from tokenloom.compat.sentencepiece.model import Model
@@ -62,8 +62,8 @@ class SentencePieceProcessor(calls.Calls):
     """Encodes and decodes with a SentencePiece model. Each method has a snake_case twin."""
 
     piece_size = vocab_size = calls.Calls.GetPieceSize
-    Tokenize = calls.Calls.Encode
-    Detokenize = DecodeIds = DecodePieces = calls.Calls.Decode
+    encode = Tokenize = calls.Calls.Encode
+    decode = Detokenize = DecodeIds = DecodePieces = calls.Calls.Decode
     DecodeIdsAsProto = DecodePiecesAsProto = _fixing("Decode", "proto")
     EncodeAsNumpy = _fixing("Encode", "numpy")
     EncodeAsProto = _fixing("Encode", "proto")
@@ -76,6 +76,10 @@ class SentencePieceProcessor(calls.Calls):
     ParallelEncodeAsPieces = _fixing("ParallelEncode", str)
     ParallelEncodeAsNumpy = _fixing("ParallelEncode", "numpy")
     ParallelEncodeAsProto = _fixing("ParallelEncode", "proto")
+
+    if TYPE_CHECKING:  # the snake_case twins
+
+        def __getattr__(self, name: str) -> Any: ...
 
     def __init__(
         self,

@@ -64,6 +64,8 @@ class SentencePieceTrainer:
         write_atomically(target, data)
         write_atomically(target.with_suffix(".vocab"), _listing(trained.model.vocabulary, flags))
 
+    train = Train
+
 
 def _read(paths: Iterable[str]) -> Iterator[bytes]:
     for path in paths:

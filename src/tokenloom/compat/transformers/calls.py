@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from tokenloom.batch import encode_rows
+from tokenloom.compat.transformers import results
 from tokenloom.compat.transformers.compiled import Compiled
-from tokenloom.compat.transformers.results import batch_encoding
 from tokenloom.errors import UnsupportedError
-from tokenloom.kernels.calls.transformers import are_texts, as_tensors
+from tokenloom.kernels.calls.transformers import are_texts, as_tensors, batch_encoding
 
 _SIDES = ("left", "right")
 _SPAN = np.dtype([("start", np.int64), ("end", np.int64)])
@@ -103,7 +103,9 @@ class Call:
         )
         call = (inputs, self.add_special_tokens, self.cutting, padding, self.in_words)
         shape = len(rows), len(rows[0]) if pads else 0
-        result = batch_encoding(columns, self.compiled, call, *shape, 1 + (self.pairs is not None))
+        result = batch_encoding(
+            results, columns, self.compiled, call, *shape, 1 + (self.pairs is not None)
+        )
         return result if as_arrays or tensors is None else result.convert_to_tensors(tensors)
 
     def _has_plain_settings(self) -> bool:

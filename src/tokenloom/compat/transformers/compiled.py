@@ -12,7 +12,6 @@ import msgspec
 import tokenizers
 from transformers.utils.import_utils import is_torch_available
 
-from tokenloom.compat.transformers.lookups import Ids, Tokens
 from tokenloom.definition import BPE, ByteFallback, ByteLevelDecoder, Definition, Unigram
 from tokenloom.errors import UnsupportedError
 from tokenloom.formats import tokenizer_json
@@ -62,15 +61,20 @@ class Compiled:
         self._frozen = _light_copy(backend)
         self._model_options = options_of(backend.model)
         self._spare: list[Any] = []
-        self.ids, self.tokens = Ids(self._frozen), Tokens(self._frozen)
+        self.names = self.tokenizer.engine.names
         added = definition.added_tokens
         # The ids whose token is the text that they took, which may be more than their piece.
-        self.spelled = {t.id for t in added if t.lstrip or t.rstrip or t.normalized}
-        self.spelled |= {definition.model.unknown_id} - {None}
+        self._spelled = {t.id for t in added if t.lstrip or t.rstrip or t.normalized}
+        if isinstance(definition.model, Unigram) and definition.model.unknown_id is not None:
+            self._spelled.add(definition.model.unknown_id)
 
     @cached_property
     def inputs(self) -> Any:
         return self.tokenizer._inputs
+
+    def are_named(self, ids: list[int]) -> bool:
+        """Whether tokenizers surely gives each of them its piece as its token."""
+        return not self._spelled or self._spelled.isdisjoint(ids)
 
     def are_plain(self, texts: list[str]) -> bool:
         """Whether surely no special token is in them, so that splitting those changes nothing."""

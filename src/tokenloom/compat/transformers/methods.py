@@ -9,9 +9,9 @@ from transformers import TokenizersBackend
 from transformers.tokenization_utils_base import TruncationStrategy
 from transformers.utils.generic import PaddingStrategy
 
+from tokenloom.compat.transformers import results
 from tokenloom.compat.transformers.calls import Call, read_texts, read_words
 from tokenloom.compat.transformers.compiled import Compiled
-from tokenloom.compat.transformers.results import batch_encoding
 from tokenloom.compat.transformers.watching import watch_of
 from tokenloom.errors import TokenloomError
 from tokenloom.kernels.calls import transformers as usual
@@ -35,9 +35,8 @@ class Accelerated(Stock):  # type: ignore[misc]
     @wraps(Stock.__call__)
     def __call__(self, text: Any = None, *args: Any, **options: Any) -> Any:
         compiled = None if args else _ready(self._tokenizer)
-        if compiled and (found := usual.call(self, compiled, text, options)):
-            return batch_encoding(*found)
-        return Stock.__call__(self, text, *args, **options)
+        result = compiled and usual.call(self, compiled, text, options, results)
+        return Stock.__call__(self, text, *args, **options) if result is None else result
 
     @wraps(Stock.encode)
     def encode(self, text: Any, *args: Any, **options: Any) -> Any:
@@ -51,8 +50,8 @@ class Accelerated(Stock):  # type: ignore[misc]
     ) -> Any:
         compiled = _ready(self._tokenizer) if pair is None and not options else None
         ids = compiled and usual.encode(self, compiled, text, {_TEMPLATE: add_special_tokens})
-        if compiled and ids is not None and compiled.spelled.isdisjoint(ids):
-            return compiled.tokenizer.engine.names.rename(ids)
+        if compiled and ids is not None and compiled.are_named(ids):
+            return compiled.names.rename(ids)
         return Stock.tokenize(self, text, pair, add_special_tokens, **options)
 
     @wraps(Stock.convert_ids_to_tokens)
@@ -60,22 +59,24 @@ class Accelerated(Stock):  # type: ignore[misc]
         compiled = _ready(self._tokenizer)
         if compiled and type(ids) is list and skip_special_tokens is False:
             try:
-                return list(map(compiled.tokens.__getitem__, ids))
-            except TypeError:
+                return compiled.names.rename(ids.copy())
+            except (TypeError, TokenloomError):
                 pass
         return Stock.convert_ids_to_tokens(self, ids, skip_special_tokens)
 
     @wraps(Stock.convert_tokens_to_ids)
     def convert_tokens_to_ids(self, tokens: Any) -> Any:
-        ids = _known_ids(self, tokens) if self._stock_lookups else None
+        compiled = _ready(self._tokenizer) if type(tokens) is list and self._stock_lookups else None
+        ids = compiled and compiled.names.find_all(tokens)
         return Stock.convert_tokens_to_ids(self, tokens) if ids is None else ids
 
     @wraps(Stock.convert_tokens_to_string)
     def convert_tokens_to_string(self, tokens: Any) -> Any:
-        compiled, ids = _ready(self._tokenizer), _known_ids(self, tokens)
-        if compiled and ids and compiled.spelled.isdisjoint(ids):
+        compiled = _ready(self._tokenizer) if type(tokens) is list else None
+        ids = compiled and compiled.names.find_all(tokens)
+        if compiled and ids and compiled.are_named(ids):
             text = _text(compiled, ids, False)
-            if text is not None and compiled.tokenizer.engine.names.rename(ids) == tokens:
+            if text is not None and compiled.names.rename(ids) == tokens:
                 return text
         return Stock.convert_tokens_to_string(self, tokens)
 
@@ -139,17 +140,6 @@ def _ready(backend: Any) -> Compiled | None:
 
 def _find(backend: Any, characters: int) -> Compiled | None:
     return _ready(backend) or watch_of(backend).find(backend, characters)
-
-
-def _known_ids(tokenizer: Any, tokens: Any) -> list[Any] | None:
-    """The ids of a list of tokens, if all are in the vocabulary."""
-    if type(tokens) is not list or not (compiled := _ready(tokenizer._tokenizer)):
-        return None
-    try:
-        ids = list(map(compiled.ids.__getitem__, tokens))
-    except (TypeError, UnicodeError):
-        return None
-    return None if None in ids else ids
 
 
 def _encode(

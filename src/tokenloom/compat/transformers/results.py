@@ -7,21 +7,25 @@ from transformers import BatchEncoding
 
 from tokenloom.compat.transformers.compiled import Compiled
 
-_new = object.__new__
+__all__ = ["BatchEncoding", "Encodings"]
 
 
 class Encodings(Sequence[Any]):
     """The `tokenizers.Encoding` of each row. Few callers read them, so they are made on first use.
 
-    `call` is the arguments of `Compiled.encodings`. `width` is that of padded rows, or else 0.
+    `kernels.calls.transformers.batch_encoding` fills the slots.
     """
 
     __slots__ = ("_call", "_columns", "_compiled", "_count", "_found", "_width")
 
-    def __init__(self, compiled: Compiled, call: tuple[Any, ...], count: int, width: int) -> None:
-        self._compiled, self._call, self._count, self._width = compiled, call, count, width
-        self._found: list[Any] | None = None
-        self._columns: dict[tuple[str, int], list[Any]] | None = None
+    _compiled: Compiled
+    _call: tuple[Any, ...]
+    """The arguments of `Compiled.encodings`."""
+    _count: int
+    _width: int
+    """That of padded rows, or else 0."""
+    _found: list[Any] | None
+    _columns: dict[tuple[str, int], list[Any]] | None
 
     def word_ids(self, batch_index: int = 0) -> list[int | None]:
         """The index of each token's word, or None for a token that is from no text."""
@@ -89,19 +93,3 @@ class Encodings(Sequence[Any]):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return list, (self._list(),)
-
-
-def batch_encoding(
-    data: dict[str, Any], compiled: Compiled, call: Any, count: int, width: int, sequences: int
-) -> Any:
-    encodings = Encodings(compiled, call, count, width)
-    # The constructor, which copies `data` key by key, takes longer than encoding a sentence.
-    result: Any = _new(BatchEncoding)
-    result.__dict__ = {
-        "data": data,
-        "_encodings": encodings,
-        "_n_sequences": sequences,
-        "tokens": encodings.tokens,
-        "word_ids": encodings.word_ids,
-    }
-    return result

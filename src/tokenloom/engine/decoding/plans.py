@@ -70,6 +70,7 @@ def make_plan(definition: Definition, tokens: Tokens) -> Plan:
             len(step.character) != 1 or min(step.start, step.stop) < 0
         ):
             raise DefinitionError(f"{step} needs one character, and counts of 0 or more")
+    steps.check_growth(chain)
     if len(chain) == 1 and isinstance(chain[0], SentencePieceDecoder):
         return _plan_sentencepiece(chain[0], definition, pieces)
     if plan := _plan_table(chain, pieces):

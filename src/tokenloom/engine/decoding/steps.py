@@ -24,7 +24,7 @@ from tokenloom.definition import (
 )
 from tokenloom.definition.alphabet import read_bytes
 from tokenloom.engine.normalizers import build_rewriters
-from tokenloom.errors import DefinitionError
+from tokenloom.errors import DefinitionError, LimitError
 from tokenloom.kernels.decoding.table import MARK
 from tokenloom.kernels.decoding.text import repair
 from tokenloom.kernels.normalizers.step import Rewriter, normalize
@@ -41,6 +41,8 @@ Place = Literal["first", "last"]
 PIECEWISE = (Replace, StripDecoder, MetaspaceDecoder, WordPieceDecoder, SuffixDecoder, Spaces)
 """The steps that rewrite each piece by itself."""
 
+MAX_GROWTH = 256
+
 # In the order that tokenizers applies them.
 _CLEANUPS = (
     *((" " + mark, mark) for mark in ".?!,"),
@@ -53,6 +55,21 @@ _CLEANUPS = (
 
 # tokenizers parses the two digits as a number, which lets a plus sign through.
 _BYTE_PIECE = rb"\xff<0x([+0-9A-Fa-f][0-9A-Fa-f])>(?![^\xff])"
+
+
+def check_growth(steps: Iterable[Step]) -> None:
+    """Refuse steps that could multiply the size of a text, each time that one of them runs."""
+    growth = 1.0
+    for step in steps:
+        match step:
+            case Replace(str(old), new) if old:
+                growth *= max(len(new.encode()) / len(old.encode()), 1)
+            case Replace(_, new):
+                growth *= len(new.encode()) + 1
+            case MetaspaceDecoder("") | SuffixDecoder("") | CtcDecoder(word_delimiter=""):
+                growth *= 2
+        if growth > MAX_GROWTH:
+            raise LimitError(f"the decoder steps could make a text over {MAX_GROWTH} times as long")
 
 
 def special_place(step: Step) -> Place | None:

@@ -2,8 +2,11 @@
 
 import json
 import math
+from array import array
 from decimal import Decimal
-from itertools import count, groupby
+from functools import cache
+from itertools import count, groupby, repeat
+from json.encoder import encode_basestring
 
 from tokenloom.definition import BPE, Definition, TokenKind, Unigram, WordLevel, WordPiece
 from tokenloom.formats.conversion import Conversion, Merge, spells_alone, sums_exactly, texts_of
@@ -70,12 +73,18 @@ def _bpe(model: BPE, pieces: dict[int, str], conversion: Conversion) -> Json:
         conversion.lose("tokenizers cannot merge characters that are not tokens themselves")
     if model.byte_level and model.byte_fallback:
         conversion.lose("tokenizers' byte fallback would spell the byte alphabet's characters")
-    spelled = [[pieces[i] for i in merge] for merge in merges if all(i in pieces for i in merge)]
-    pairs = [(a, b) for a, b, joined in spelled if a + b[len(model.prefix) :] == joined]
+    skipped = len(model.prefix)
+    pairs = [
+        (pieces[a], pieces[b])
+        for a, b, joined in merges
+        if a in pieces and b in pieces and pieces[a] + pieces[b][skipped:] == pieces.get(joined)
+    ]
     if len(pairs) < len(merges):
         conversion.lose("some merges use a repeated token, or do not spell their result")
     # Releases before 0.20 read only "left right", which cannot hold a space or start "#version".
-    as_lines = not any(" " in a + b or a.startswith("#version") for a, b in pairs)
+    lines = list(map(" ".join, pairs))
+    as_lines = "".join(lines).count(" ") == len(lines)
+    as_lines &= not any(map(str.startswith, lines, repeat("#version")))
     return typed(
         "BPE",
         dropout=model.dropout or None,
@@ -84,7 +93,7 @@ def _bpe(model: BPE, pieces: dict[int, str], conversion: Conversion) -> Json:
         fuse_unk=model.fuse_unknown,
         byte_fallback=model.byte_fallback,
         ignore_merges=model.whole_words,
-        merges=[" ".join(pair) for pair in pairs] if as_lines else pairs,
+        merges=lines if as_lines else pairs,
     )
 
 
@@ -97,8 +106,11 @@ def _order_ties(
     the left, where the pair furthest left is always the longest, so longest first is the same.
     """
     ordered: list[Merge] = []
-    for _, group in groupby(merges, lambda merge: model.vocabulary.score(merge[2]).hex()):
-        tied = sorted(group, key=lambda merge: -len(pieces[merge[2]]))
+    score_bits = memoryview(model.vocabulary.scores).cast("Q")
+    for _, group in groupby(merges, lambda merge: score_bits[merge[2]]):
+        tied = list(group)
+        if len(tied) > 1:
+            tied.sort(key=lambda merge: -len(pieces[merge[2]]))
         ordered += tied
         if len(tied) > 1 and _TIES not in conversion.losses:
             character = pieces[tied[0][2]][0]
@@ -116,13 +128,13 @@ def _unigram(
             conversion.lose("tokenizers sums scores in float64, which breaks near ties differently")
         if not spells_alone(vocabulary, texts_of(vocabulary, *_RESERVED)):
             conversion.lose("tokenizers scores unknown characters differently")
-    scores = [vocabulary.score(i) for i in range(len(vocabulary))]
+    scores: list[float] = array("d", vocabulary.scores or bytes(8 * len(vocabulary))).tolist()
     for i in exposed:
         scores[i] = _NEVER_CHOSEN
     if TokenKind.ABSENT in vocabulary.kinds:
         raise conversion.impossible("tokenizers' Unigram cannot have gaps in its ids")
     entries = (
-        f"[{dump(token.decode())}, {_spell_score(score, conversion)}]"
+        f"[{encode_basestring(token.decode())}, {_spell_score(score, conversion)}]"
         for token, score in zip(vocabulary, scores, strict=True)
     )
     vocab = Verbatim(f"[{', '.join(entries)}]")
@@ -133,13 +145,15 @@ def _spell_score(score: float, conversion: Conversion) -> str:
     """Digits from which tokenizers, which rounds twice, gets exactly this score."""
     if not math.isfinite(score):
         raise conversion.impossible("JSON cannot hold a score that is not finite")
-    exact = Decimal(abs(score))
-    shortest = Decimal(repr(abs(score)))
-    exponent = int(shortest.as_tuple().exponent)
-    if _as_read(int(shortest.scaleb(-exponent)), exponent) == abs(score):
-        return repr(score)
-    for exponent in range(exact.adjusted() - 14, exact.adjusted() - 20, -1):
-        near = float(exact.scaleb(-exponent))
+    shortest = repr(score)
+    mantissa, _, power = shortest.partition("e")
+    whole, _, fraction = mantissa.partition(".")
+    if _as_read(abs(int(whole + fraction)), int(power or 0) - len(fraction)) == abs(score):
+        return shortest
+    top, bottom = abs(score).as_integer_ratio()
+    magnitude = Decimal(score).adjusted()
+    for exponent in range(magnitude - 14, magnitude - 20, -1):
+        near = top * 10**-exponent / bottom if exponent < 0 else top / (bottom * 10**exponent)
         for digits in map(round, (near, math.nextafter(near, 0), math.nextafter(near, math.inf))):
             if digits < 1 << 64 and _as_read(digits, exponent) == abs(score):
                 return f"{'-' * (score < 0)}{digits}e{exponent}"
@@ -148,5 +162,9 @@ def _spell_score(score: float, conversion: Conversion) -> str:
 
 
 def _as_read(digits: int, exponent: int) -> float:
-    power = float(f"1e{abs(exponent)}")
-    return digits / power if exponent < 0 else digits * power
+    return digits / _power(-exponent) if exponent < 0 else digits * _power(exponent)
+
+
+@cache
+def _power(exponent: int) -> float:
+    return float(f"1e{exponent}")

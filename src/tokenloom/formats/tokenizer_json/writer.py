@@ -1,8 +1,16 @@
 """Write a tokenizer.json, version 1.0, which every release of tokenizers reads."""
 
-from itertools import count
+from itertools import compress, count, pairwise
 
-from tokenloom.definition import BPE, AddedToken, ByteAlphabet, Definition, TokenKind, Unigram
+from tokenloom.definition import (
+    BPE,
+    AddedToken,
+    ByteAlphabet,
+    Definition,
+    TokenKind,
+    Unigram,
+    Vocabulary,
+)
 from tokenloom.definition.alphabet import read_bytes, spell_bytes
 from tokenloom.formats.conversion import Conversion
 from tokenloom.formats.tokenizer_json import step_writers as steps
@@ -49,14 +57,19 @@ def _lines(members: steps.Json, indent: str) -> Verbatim:
 
 def _pieces(definition: Definition, byte_level: bool) -> dict[int, str]:
     vocabulary = definition.model.vocabulary
-    ids = {
-        spell_bytes(token) if byte_level and kind != TokenKind.LITERAL else token.decode(): i
-        for i, (token, kind) in enumerate(zip(vocabulary, vocabulary.kinds, strict=True))
-        if kind != TokenKind.ABSENT
-    }
     if isinstance(definition.model, Unigram):  # A list, which may repeat a token.
         return dict(enumerate(map(bytes.decode, vocabulary)))
-    return dict(sorted((i, piece) for piece, i in ids.items()))
+    spelled = _spell_all(vocabulary) if byte_level else map(bytes.decode, vocabulary)
+    numbered = compress(zip(spelled, count(), strict=False), vocabulary.kinds)
+    return dict(sorted((i, piece) for piece, i in dict(numbered).items()))
+
+
+def _spell_all(vocabulary: Vocabulary) -> list[str]:
+    text, starts = spell_bytes(vocabulary.data), memoryview(vocabulary.starts).cast("I")
+    pieces = [text[start:end] for start, end in pairwise(starts)]
+    for token in vocabulary.ids_of_kind(TokenKind.LITERAL):
+        pieces[token] = vocabulary[token].decode()
+    return pieces
 
 
 def _added_tokens(definition: Definition, conversion: Conversion) -> list[AddedToken]:

@@ -5,30 +5,24 @@ from typing import Any
 import cython
 from cython import address, cast, size_t
 from cython.cimports.cpython.buffer import PyBUF_CONTIG, PyBuffer_Release, PyObject_GetBuffer
-from cython.cimports.tokenloom.kernels.base import U16s, U32s, u16, u32
-from cython.cimports.tokenloom.kernels.calls.clip import Rows
-from cython.cimports.tokenloom.kernels.encoding.encoder import NO_LIMIT, Encoder
+from cython.cimports.tokenloom.kernels.base import ALL_EDGES, OK, Status, U16s, U32s, u32
+from cython.cimports.tokenloom.kernels.encoding.encoder import NO_LIMIT, Encoder, raise_for
+from cython.cimports.tokenloom.kernels.encoding.rows import Job, Jobs, View
+from cython.cimports.tokenloom.kernels.encoding.short_rows import ShortRows
 from cython.cimports.tokenloom.kernels.encoding.workspace import Workspace
-
-# Captions are encoded in groups, as one text, so that their new words are merged side by side.
-GROUP = cython.declare(size_t, 128)
-LONGEST_IN_GROUP = cython.declare(size_t, 400)
 
 
 @cython.cclass
 class PaddedEncoder:
-    """For 16-bit ids, one marker on each side, and words that do not reach across a space."""
+    """For 16-bit ids, and one marker on each side."""
 
     _encoder: Encoder
-    _cleaned: Encoder
-    _separator: str
+    _spare: ShortRows  # kept, since making one takes longer than a small batch
 
-    def _bind(self, encoder: Encoder, end_marker: str) -> None:
-        """`encoder` must find `end_marker` in text."""
+    def _bind(self, encoder: Encoder) -> None:
         if (encoder.program.width, encoder.opening_count, encoder.closing_count) != (2, 1, 1):
             raise ValueError("expected 16-bit ids and one marker on each side")
-        self._cleaned = Encoder(encoder.program, encoder.added, encoder.part_cuts, None, (), ())
-        self._encoder, self._separator = encoder, f" {end_marker} "
+        self._encoder = encoder
 
     def encode(self, text: object) -> list[int]:
         """The ids of `text`, without the start and end markers."""
@@ -49,51 +43,20 @@ class PaddedEncoder:
         return its index. Otherwise return -1.
         """
         encoder: Encoder = self._bound()
-        rows = cython.declare(cython.Py_buffer)
-        PyObject_GetBuffer(array, address(rows), PyBUF_CONTIG)
+        with cython.critical_section(self):
+            short: ShortRows = self._spare
+            self._spare = None
+        short = ShortRows(encoder, NO_LIMIT) if short is None else short
+        out = cython.declare(cython.Py_buffer)
+        PyObject_GetBuffer(array, address(out), PyBUF_CONTIG)
         work: Workspace = encoder.program.acquire()
         try:
-            length: size_t = rows.shape[1]
-            row: size_t = 0
-            while group := texts[row : min(row + GROUP, cast(size_t, rows.shape[0]))]:
-                together: cython.bint = self._encode_together(group, work)
-                ids: U16s = cast(U16s, work.ids.data)
-                for text in group:
-                    count: size_t = 0
-                    if together:
-                        while ids[count] != encoder.closing[0]:
-                            count += 1
-                    else:
-                        encoder.encode_text(text, 0, length, work)
-                        ids, count = cast(U16s, work.ids.data), work.ids.size // 2
-                    if count + 2 > length and not may_cut:
-                        return row
-                    _write(address(rows), row, encoder.opening[0], ids, count, encoder.closing[0])
-                    ids += count + 1
-                    row += 1
-            return -1
+            return _fill_rows(short, texts, address(out), may_cut, work)
         finally:
             encoder.program.release(work)
-            PyBuffer_Release(address(rows))
-
-    @cython.cfunc
-    def _encode_together(self, texts: list[Any], work: Workspace) -> cython.bint:
-        """True if `work.ids` now has each text's ids, and the end marker only after each."""
-        cleaned: list[str] = []
-        for text in texts:
-            if type(text) is not str or cast(size_t, len(text)) > LONGEST_IN_GROUP:
-                return False
-            cleaned.append(
-                self._encoder.cleanup.clean(text) if self._encoder.cleanup is not None else text
-            )
-        cleaned.append("")
-        self._cleaned.encode_text(self._separator.join(cleaned), 0, NO_LIMIT, work)
-        marker: u16 = self._encoder.closing[0]
-        markers: u32 = 0
-        i: size_t
-        for i in range(work.ids.size // 2):
-            markers += cast(U16s, work.ids.data)[i] == marker
-        return markers == len(texts)
+            PyBuffer_Release(address(out))
+            with cython.critical_section(self):
+                self._spare = short
 
     @cython.cfunc
     def _bound(self) -> Encoder:
@@ -103,10 +66,55 @@ class PaddedEncoder:
 
 
 @cython.cfunc
+def _fill_rows(
+    short: ShortRows, texts: list[Any], out: View, may_cut: cython.bint, work: Workspace
+) -> cython.Py_ssize_t:
+    encoder: Encoder = short.encoder
+    jobs = cython.declare(Job[128])
+    length: size_t = out.shape[1]
+    row: size_t = 0
+    i: size_t
+    while held := texts[row : min(row + 128, cast(size_t, out.shape[0]))]:
+        left: size_t = len(held)
+        for i in range(left):
+            held[i] = encoder.view(held[i], address(jobs[i].source))
+            jobs[i].flags = ALL_EDGES
+        job: Jobs = jobs
+        while left:
+            done: size_t = _encode_some(short, job, left, length, work)
+            ids: U16s = cast(U16s, work.ids.data)
+            for i in range(done):
+                if job.id_count + 2 > length and not may_cut:
+                    return row
+                _write(out, row, encoder.opening[0], ids, job.id_count, encoder.closing[0])
+                ids, job, left, row = ids + job.id_count, job + 1, left - 1, row + 1
+    return -1
+
+
+@cython.cfunc
+def _encode_some(
+    short: ShortRows, jobs: Jobs, count: size_t, limit: size_t, work: Workspace
+) -> size_t:
+    """Put the ids of at least one job in `work.ids`, and return how many jobs those are."""
+    status: Status = OK
+    work.ids.size = 0
+    with cython.nogil:
+        done: size_t = short.encode(jobs, count, work, address(work.ids), address(status))
+        if not done:
+            status = short.encoder.encode(
+                address(jobs.source), ALL_EDGES, limit, work, address(work.ids)
+            )
+            jobs.id_count = work.ids.size // 2
+    if status:
+        raise_for(status, work, address(jobs.source), "")
+    return done or 1
+
+
+@cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
 def _write(
-    rows: Rows,
+    rows: View,
     row: size_t,
     first: u32,
     ids: U16s,

@@ -7,6 +7,7 @@ import cython
 from cython import address, cast, size_t
 from cython.cimports.tokenloom.kernels.base import NO_TOKEN, u32
 from cython.cimports.tokenloom.kernels.calls.small import is_small
+from cython.cimports.tokenloom.kernels.decoding.ids import clamped
 from cython.cimports.tokenloom.kernels.encoding.encoder import Encoder
 from cython.cimports.tokenloom.kernels.tokens import (
     NORMAL,
@@ -24,6 +25,7 @@ _PADDING = cython.declare(bytes, bytes(16))
 
 
 @cython.cclass
+@cython.annotation_typing(False)
 class Screen:
     """A text without `_telltale` holds no special token. Others go to `_encode_checked`.
 
@@ -34,7 +36,6 @@ class Screen:
     _ranked = cython.declare(Tokens, visibility="public")
     _telltale = cython.declare(str, visibility="public")
 
-    @cython.annotation_typing(False)
     def encode(
         self,
         text: str,
@@ -49,14 +50,12 @@ class Screen:
         subclass: Any = self
         return subclass._encode_checked(text, allowed_special, disallowed_special)
 
-    @cython.annotation_typing(False)
     def encode_ordinary(self, text: str) -> list[int]:
         """The ids of `text`, in which special tokens are plain text."""
         if not isinstance(text, str) or self._plain is None:
             raise ArgumentTypeError(f"a text must be a str, not {type(text).__name__}")
         return self._plain.to_list(text, False)
 
-    @cython.annotation_typing(False)
     def encode_single_token(self, text_or_bytes: str | bytes) -> int:
         """The id of a token, special or not. Raises `KeyError` if there is none."""
         data = text_or_bytes.encode() if isinstance(text_or_bytes, str) else text_or_bytes
@@ -69,12 +68,10 @@ class Screen:
         subclass: Any = self
         return subclass._find_special(data)
 
-    @cython.annotation_typing(False)
     def decode_single_token_bytes(self, token: int) -> bytes:
         """The bytes of one id."""
         return self.bytes_of(token)
 
-    @cython.annotation_typing(False)
     def decode_tokens_bytes(self, tokens: Iterable[int]) -> list[bytes]:
         """The bytes of each id."""
         return [self.bytes_of(token) for token in tokens]
@@ -89,13 +86,11 @@ class Screen:
         return [self._plain.to_list(text, False) for text in texts]
 
     @cython.cfunc
+    @cython.annotation_typing(True)
     def bytes_of(self, given: object) -> Any:
         if type(given) is int and self._ranked is not None:
             table: TokenTableRef = address(self._ranked.table)
-            try:
-                token: u32 = given
-            except OverflowError:
-                token = table.count
+            token: u32 = clamped(given, table.count)
             if token < table.count and table.kinds[token] == NORMAL:
                 return cast(cython.p_char, token_text(table, token))[: token_size(table, token)]
         subclass: Any = self

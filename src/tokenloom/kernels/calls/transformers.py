@@ -15,6 +15,7 @@ from tokenloom.errors import TokenloomError
 # transformers takes a `model_max_length` over this to be unset.
 _UNSET = cython.declare(object, int(1e20))
 _LONGEST = cython.declare(object, 1 << 31)
+_new = cython.declare(object, object.__new__)
 
 
 @cython.final
@@ -59,8 +60,8 @@ def encode(tokenizer: Any, compiled: Any, text: Any, options: dict[str, Any]) ->
     return data["input_ids"][0] if asked.tensors is None else data["input_ids"]
 
 
-def call(tokenizer: Any, compiled: Any, text: Any, options: dict[str, Any]) -> Any:
-    """The arguments of `results.batch_encoding` for `tokenizer(text, **options)`."""
+def call(tokenizer: Any, compiled: Any, text: Any, options: dict[str, Any], results: Any) -> Any:
+    """What `tokenizer(text, **options)` returns."""
     alone: cython.bint = type(text) is str
     if not (alone or (is_small(text) and text)) or not compiled.untyped:
         return None
@@ -76,7 +77,28 @@ def call(tokenizer: Any, compiled: Any, text: Any, options: dict[str, Any]) -> A
         for name in data:
             data[name] = data[name][0]
     backend_call = (texts, asked.with_template, asked.cutting, asked.padding, False)
-    return data, compiled, backend_call, len(texts), width, 1
+    return batch_encoding(results, data, compiled, backend_call, len(texts), width, 1)
+
+
+@cython.ccall
+def batch_encoding(
+    results: Any, data: Any, compiled: Any, call: Any, count: Any, width: Any, sequences: Any
+) -> Any:
+    """`results` is the module `compat.transformers.results`."""
+    # Their constructors take longer than encoding a sentence.
+    encodings: Any = _new(results.Encodings)
+    encodings._compiled, encodings._call = compiled, call
+    encodings._count, encodings._width = count, width
+    encodings._found = encodings._columns = None
+    result: Any = _new(results.BatchEncoding)
+    result.__dict__ = {
+        "data": data,
+        "_encodings": encodings,
+        "_n_sequences": sequences,
+        "tokens": encodings.tokens,
+        "word_ids": encodings.word_ids,
+    }
+    return result
 
 
 @cython.cfunc
@@ -147,7 +169,7 @@ def _set_padding(asked: Asked, tokenizer: Any, compiled: Any, padding: Any) -> c
     asked.padding = {
         "length": length,
         "direction": side,
-        "pad_id": compiled.ids[token],
+        "pad_id": compiled.names.find(token),
         "pad_token": token,
         "pad_type_id": 0,
         "pad_to_multiple_of": None,

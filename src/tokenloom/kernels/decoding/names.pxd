@@ -1,6 +1,6 @@
 # The piece of each id, and the id of each piece. `engine.pieces.PieceNames` makes one.
 
-from tokenloom.kernels.base cimport u32
+from tokenloom.kernels.base cimport Buffer, u32
 from tokenloom.kernels.tokens cimport Tokens
 
 cdef extern from "Python.h":
@@ -22,3 +22,4 @@ cdef class Names:
     cpdef object find(self, object piece)
     cdef str spell(self, u32 token)
     cdef object search(self, object piece)
+    cdef bint read(self, object piece, Buffer* out) except -1

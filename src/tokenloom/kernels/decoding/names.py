@@ -5,7 +5,19 @@ from typing import Any
 
 import cython
 from cython import Py_ssize_t, Py_UCS4, address, cast, size_t
-from cython.cimports.tokenloom.kernels.base import NO_TOKEN, PADDING, Text, U8s, U16s, u32
+from cython.cimports.tokenloom.kernels.base import (
+    NO_TOKEN,
+    Buffer,
+    BufferRef,
+    Text,
+    U8s,
+    U16s,
+    append,
+    release,
+    reserve,
+    u32,
+)
+from cython.cimports.tokenloom.kernels.decoding.ids import clamped
 from cython.cimports.tokenloom.kernels.decoding.names import str_of_units
 from cython.cimports.tokenloom.kernels.tokens import (
     ABSENT,
@@ -15,6 +27,7 @@ from cython.cimports.tokenloom.kernels.tokens import (
     token_size,
     token_text,
 )
+from cython.cimports.tokenloom.kernels.utf8 import write_char
 
 from tokenloom.definition.alphabet import BYTE_ALPHABET
 from tokenloom.errors import ArgumentTypeError, InvalidTokenError
@@ -53,19 +66,16 @@ class Names:
 
     @cython.cfunc
     def name_checked(self, token: Any) -> str:
-        if type(token) is not int:
-            token = index(token)
-        try:
-            number: u32 = token
-        except OverflowError:
-            raise InvalidTokenError(token) from None
+        number: u32 = clamped(token, NO_TOKEN)
+        if number == NO_TOKEN:
+            raise InvalidTokenError(index(token))
         return self.name(number)
 
     @cython.ccall
     def rename(self, ids: list) -> list:  # type: ignore[type-arg]
         i: Py_ssize_t
         for i in range(len(ids)):
-            ids[i] = self.name(ids[i])
+            ids[i] = self.name_checked(ids[i])
         return ids
 
     @cython.ccall
@@ -79,6 +89,16 @@ class Names:
             if token is not None:
                 self.found[piece] = token
         return token
+
+    def find_all(self, pieces: list[Any]) -> Any:
+        """The ids of a list of `str`, or None unless each has one."""
+        ids: list[Any] = []
+        for piece in pieces:
+            token = self.find(piece) if type(piece) is str else None
+            if token is None:
+                return None
+            ids.append(token)
+        return ids
 
     @cython.cfunc
     def spell(self, token: u32) -> str:
@@ -100,33 +120,37 @@ class Names:
 
     @cython.cfunc
     def search(self, piece: Any) -> Any:
-        data: bytes | None
-        if isinstance(piece, bytes):
-            data = bytes(piece)
-        elif not isinstance(piece, str):
+        if not isinstance(piece, (str, bytes)):
             raise ArgumentTypeError(f"a piece must be str or bytes, not {type(piece).__name__}")
-        elif self.byte_level:
-            data = _read_alphabet(str.__str__(piece))
-        else:
-            data = str.encode(piece, "utf-8", "surrogatepass")
-        if data is None or cast(size_t, len(data)) > self.tokens.table.longest:
-            return None
-        padded: bytes = data + _PADDING
-        token: u32 = find_token(address(self.tokens.table), padded, len(data))
+        data: Buffer = Buffer(cython.NULL, 0, 0)
+        token: u32 = NO_TOKEN
+        try:
+            if self.read(piece, address(data)):
+                token = find_token(address(self.tokens.table), data.data, data.size)
+        finally:
+            release(address(data))
         return None if token == NO_TOKEN else token
 
-
-_PADDING = cython.declare(bytes, bytes(cast(object, PADDING)))
-
-
-@cython.cfunc
-def _read_alphabet(piece: str) -> bytes | None:
-    room: bytearray = bytearray(len(piece))
-    i: Py_ssize_t
-    for i in range(len(piece)):
-        code: Py_ssize_t = ord(piece[i])
-        byte: cython.int = _BYTES[code] if code < len(_BYTES) else -1
-        if byte < 0:
-            return None
-        room[i] = byte
-    return bytes(room)
+    @cython.cfunc
+    @cython.exceptval(-1, check=False)
+    def read(self, piece: Any, out: BufferRef) -> cython.bint:
+        """Put the piece's bytes in `out`. False if they can be no token's."""
+        text: str | None = None if isinstance(piece, bytes) else cast(str, piece)
+        size: size_t = len(cast(bytes, piece)) if text is None else len(text)
+        if size > self.tokens.table.longest:
+            return False
+        if not reserve(out, 4 * size):
+            raise MemoryError
+        if text is None:
+            return append(out, cast(Text, cast(bytes, piece)), size)
+        character: Py_UCS4
+        for character in text:
+            code: u32 = cast(u32, character)
+            if not self.byte_level:
+                out.size += write_char(out.data + out.size, code)
+            elif code < len(_BYTES) and (byte := _BYTES[code]) >= 0:
+                out.data[out.size] = byte
+                out.size += 1
+            else:
+                return False
+        return True

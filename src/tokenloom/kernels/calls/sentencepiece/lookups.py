@@ -1,12 +1,12 @@
 """The methods of `SentencePieceProcessor` that look up ids and pieces: one, or a list."""
 
-from operator import index
 from typing import Any
 
 import cython
 from cython.cimports.tokenloom.kernels.base import u32
 from cython.cimports.tokenloom.kernels.calls.sentencepiece.model import Loaded
 from cython.cimports.tokenloom.kernels.calls.sentencepiece.normalizer import as_text
+from cython.cimports.tokenloom.kernels.decoding.ids import clamped
 from cython.cimports.tokenloom.kernels.tokens import BYTE, CONTROL, UNKNOWN, UNUSED
 
 from tokenloom.kernels.calls.sentencepiece.errors import IdError, StatusError
@@ -115,11 +115,7 @@ def _by_id(model: Loaded, ids: Any, question: cython.int) -> Any:
 
 @cython.cfunc
 def _answer(model: Loaded, given: Any, question: cython.int) -> Any:
-    token: u32
-    try:
-        token = given if type(given) is int else index(given)
-    except OverflowError:
-        token = model.table.count
+    token: u32 = clamped(given, model.table.count)
     if token >= model.table.count:
         raise IdError(f"id {given} is not in the vocabulary")
     if question == PIECE:

@@ -34,8 +34,8 @@ cdef class Loaded:
     cdef object nbest(self, object text, Ask* ask)
     cdef object decode(self, object row, Ask* ask)
 
-    cdef list pieces(self, object text, list ids)
-    cdef bint read_unknowns(self, object text, list ids, list pieces) except -1
+    cdef list pieces(self, object text, list ids, Ask* ask)
+    cdef bint read_unknowns(self, object text, list ids, list pieces, Ask* ask) except -1
     cdef Aligned align(self, object text)
     cdef object path(self, Aligned tokens, Ask* ask)
     cdef object arranged(self, list ids, list pieces, Ask* ask)

@@ -4,7 +4,7 @@ from typing import Any
 
 import cython
 from cython import Py_ssize_t, address, cast, size_t, sizeof
-from cython.cimports.tokenloom.kernels.base import Span, Text, U8s, U32s, append, u32
+from cython.cimports.tokenloom.kernels.base import NO_TOKEN, Span, Text, U8s, U32s, append, u32
 from cython.cimports.tokenloom.kernels.calls.sentencepiece.model import (
     ARRAY,
     MAPPING,
@@ -29,7 +29,7 @@ from cython.cimports.tokenloom.kernels.encoding.encoder import NO_LIMIT
 from cython.cimports.tokenloom.kernels.inputs.aligner import Aligned, Aligner
 from cython.cimports.tokenloom.kernels.inputs.lists import ids_of, offsets_of, pieces_of
 from cython.cimports.tokenloom.kernels.inputs.walker import Token, keep_spelling, starts_known
-from cython.cimports.tokenloom.kernels.tokens import token_size, token_text
+from cython.cimports.tokenloom.kernels.tokens import find_token, token_size, token_text
 from cython.cimports.tokenloom.kernels.utf8 import char_size
 
 from tokenloom.errors import InvalidTokenError
@@ -66,7 +66,7 @@ class Loaded:
     @cython.cfunc
     def best_row(self, text: Any, ids: list, ask: AskRef) -> Any:  # type: ignore[type-arg]
         """The result for a text whose best encoding is `ids`."""
-        return self.arranged(ids, self.pieces(text, ids) if ask.form >= PIECES else None, ask)
+        return self.arranged(ids, self.pieces(text, ids, ask) if ask.form >= PIECES else None, ask)
 
     @cython.cfunc
     def nbest(self, text: Any, ask: AskRef) -> Any:
@@ -92,8 +92,8 @@ class Loaded:
         subclass: Any = self
         named: cython.bint = holds_pieces(row)
         if ask.form < PROTO:
-            ids = [self.names.find(piece) for piece in row] if named else row
-            if not named or None not in ids:
+            ids = self.names.find_all(row if type(row) is list else list(row)) if named else row
+            if ids is not None:
                 text: str = cast(Decoder, subclass.decoder, typecheck=True).decode(ids, True)
                 return text if ask.form == PIECES else text.encode()
         tokens: Aligned = self.read_row(row)
@@ -109,7 +109,7 @@ class Loaded:
         return {"text": final if in_bytes else final.decode(), **mapping}
 
     @cython.cfunc
-    def pieces(self, text: Any, ids: list) -> list:  # type: ignore[type-arg]
+    def pieces(self, text: Any, ids: list, ask: AskRef) -> list:  # type: ignore[type-arg]
         """Those of a text's best encoding. An unknown token's is its normalized text."""
         pieces: list[Any] = ids.copy()
         has_unknown: cython.bint = False
@@ -117,14 +117,17 @@ class Loaded:
         for i in range(len(ids)):
             token: u32 = ids[i]
             has_unknown |= token == self.unknown
-            pieces[i] = self.names.name(token)
-        if has_unknown and not self.read_unknowns(text, ids, pieces):
+            if ask.form == PIECE_BYTES:
+                pieces[i] = _cut(token_text(self.table, token), token_size(self.table, token), True)
+            else:
+                pieces[i] = self.names.name(token)
+        if has_unknown and not self.read_unknowns(text, ids, pieces, ask):
             return pieces_of(self.align(text), self.names)
         return pieces
 
     @cython.cfunc
     @cython.exceptval(-1, check=False)
-    def read_unknowns(self, text: Any, ids: list, pieces: list) -> cython.bint:  # type: ignore[type-arg]
+    def read_unknowns(self, text: Any, ids: list, pieces: list, ask: AskRef) -> cython.bint:  # type: ignore[type-arg]
         """Pieces spell the normalized text, and an unknown one ends at the next known character.
 
         False if the piece after it starts with no such character, and so may start sooner.
@@ -145,7 +148,8 @@ class Loaded:
             if token == self.unknown:
                 while at < end and not starts_known(cast(U8s, known), at):
                     at += char_size(at[0])
-                pieces[i] = cast(cython.p_char, start)[: at - start].decode("utf-8", "replace")
+                if not ask.emit_unk_piece or find_token(self.table, start, at - start) != NO_TOKEN:
+                    pieces[i] = _cut(start, at - start, ask.form == PIECE_BYTES)
             elif follows_unknown and not starts_known(
                 cast(U8s, known), token_text(self.table, token)
             ):
@@ -230,6 +234,13 @@ class Loaded:
 
 
 @cython.cfunc
+def _cut(text: Text, size: size_t, in_bytes: cython.bint) -> Any:
+    if in_bytes:
+        return cast(cython.p_char, text)[:size]
+    return cast(cython.p_char, text)[:size].decode("utf-8", "replace")
+
+
+@cython.cfunc
 def _packed(ids: list) -> bytes:  # type: ignore[type-arg]
     room: bytearray = bytearray(4 * len(ids))
     i: Py_ssize_t
@@ -242,5 +253,6 @@ def _packed(ids: list) -> bytes:  # type: ignore[type-arg]
 def _encoded(pieces: list) -> list:  # type: ignore[type-arg]
     i: Py_ssize_t
     for i in range(len(pieces)):
-        pieces[i] = cast(str, pieces[i]).encode()
+        if type(pieces[i]) is str:
+            pieces[i] = cast(str, pieces[i]).encode()
     return pieces

@@ -1,1 +1,0 @@
-ctypedef Py_buffer* Rows
