@@ -61,7 +61,7 @@ def timings(group: str, row: str, library: str, options: argparse.Namespace) -> 
             sys.exit(message)
         print(message)
         return {}
-    write(saved, pickle.dumps(earlier | found))
+    write(saved, pickle.dumps(earlier | found if options.call else found))
     return found
 
 

@@ -2,6 +2,7 @@
 
 import re
 from array import array
+from collections.abc import Callable
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
@@ -62,32 +63,31 @@ class Compiled:
         self._model_options = options_of(backend.model)
         self._spare: list[Any] = []
         self.names = self.tokenizer.engine.names
-        added = definition.added_tokens
-        # The ids whose token is the text that they took, which may be more than their piece.
-        self._spelled = {t.id for t in added if t.lstrip or t.rstrip or t.normalized}
+        # The ids whose token, to tokenizers, may not be their one piece: in a list, and in a text.
+        self.renamed = {
+            token.id
+            for token in definition.added_tokens
+            if (token.normalized and definition.normalizers)
+            or backend.model.id_to_token(token.id) not in (None, token.content)
+        }
+        self.spelled = self.renamed | {
+            t.id for t in definition.added_tokens if t.lstrip or t.rstrip
+        }
         if isinstance(definition.model, Unigram) and definition.model.unknown_id is not None:
-            self._spelled.add(definition.model.unknown_id)
+            self.spelled.add(definition.model.unknown_id)
 
     @cached_property
     def inputs(self) -> Any:
         return self.tokenizer._inputs
 
-    def are_named(self, ids: list[int]) -> bool:
-        """Whether tokenizers surely gives each of them its piece as its token."""
-        return not self._spelled or self._spelled.isdisjoint(ids)
-
-    def are_plain(self, texts: list[str]) -> bool:
-        """Whether surely no special token is in them, so that splitting those changes nothing."""
-        return self._special is not None and not any(map(self._special.search, texts))
-
     @cached_property
-    def _special(self) -> re.Pattern[str] | None:
-        """None if a special token may only show once a text is normalized."""
+    def find_special(self) -> Callable[[str], object]:
+        """False of a text in which no special token can be, so splitting them changes nothing."""
         definition = self.tokenizer.definition
         specials = [token for token in definition.added_tokens if token.special]
         if definition.normalizers and any(token.normalized for token in specials):
-            return None
-        return re.compile("|".join(re.escape(token.content) for token in specials) or "(?!)")
+            return bool
+        return re.compile("|".join(re.escape(t.content) for t in specials) or "(?!)").search
 
     def encodings(
         self,

@@ -50,7 +50,7 @@ class Accelerated(Stock):  # type: ignore[misc]
     ) -> Any:
         compiled = _ready(self._tokenizer) if pair is None and not options else None
         ids = compiled and usual.encode(self, compiled, text, {_TEMPLATE: add_special_tokens})
-        if compiled and ids is not None and compiled.are_named(ids):
+        if compiled and ids is not None and _has_none(ids, compiled.spelled):
             return compiled.names.rename(ids)
         return Stock.tokenize(self, text, pair, add_special_tokens, **options)
 
@@ -59,7 +59,8 @@ class Accelerated(Stock):  # type: ignore[misc]
         compiled = _ready(self._tokenizer)
         if compiled and type(ids) is list and skip_special_tokens is False:
             try:
-                return compiled.names.rename(ids.copy())
+                if _has_none(ids, compiled.renamed):
+                    return compiled.names.rename(ids.copy())
             except (TypeError, TokenloomError):
                 pass
         return Stock.convert_ids_to_tokens(self, ids, skip_special_tokens)
@@ -74,11 +75,9 @@ class Accelerated(Stock):  # type: ignore[misc]
     def convert_tokens_to_string(self, tokens: Any) -> Any:
         compiled = _ready(self._tokenizer) if type(tokens) is list else None
         ids = compiled and compiled.names.find_all(tokens)
-        if compiled and ids and compiled.are_named(ids):
-            text = _text(compiled, ids, False)
-            if text is not None and compiled.names.rename(ids) == tokens:
-                return text
-        return Stock.convert_tokens_to_string(self, tokens)
+        plain = compiled and ids and _has_none(ids, compiled.renamed)
+        text = _text(compiled, ids, False) if compiled and plain else None
+        return Stock.convert_tokens_to_string(self, tokens) if text is None else text
 
     @wraps(Stock._encode_plus)
     def _encode_plus(self, text: Any, text_pair: Any = None, *args: Any, **options: Any) -> Any:
@@ -128,6 +127,10 @@ class Accelerated(Stock):  # type: ignore[misc]
         if text is None:
             return Stock._decode(self, token_ids, skip_special_tokens, **options)
         return text
+
+
+def _has_none(ids: list[int], of: set[int]) -> bool:
+    return not of or of.isdisjoint(ids)
 
 
 def _ready(backend: Any) -> Compiled | None:

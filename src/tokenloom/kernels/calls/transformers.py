@@ -127,8 +127,10 @@ def _read_call(tokenizer: Any, compiled: Any, texts: list[Any], options: dict[st
         return None
     if not (asked.tensors is None or asked.tensors in compiled.array_kinds):
         return None
-    if splits_specials is not False and not (splits_specials is True and compiled.are_plain(texts)):
-        return None
+    if splits_specials is not False:
+        for text in texts:
+            if splits_specials is not True or compiled.find_special(text):
+                return None
     asked.with_template = with_template
     if truncation is True or (truncation is None and max_length is not None and padding is False):
         max_length = tokenizer.model_max_length if max_length is None else max_length
