@@ -57,7 +57,7 @@ def test_every_public_method_is_there():
     assert names <= set(dir(spm.SentencePieceProcessor))
 
 
-@pytest.mark.parametrize(("kind", "seed"), list(product(KINDS, range(8))))
+@pytest.mark.parametrize(("kind", "seed"), list(product(KINDS, [*range(6), 14, 19])))
 def test_encoding(kind, seed):
     both, texts, random = random_case(kind, seed)
     # Within an unknown word, sentencepiece leaves each byte's empty surface unset.
@@ -71,7 +71,7 @@ def test_encoding(kind, seed):
                 "encode", given, out_type=wanted, **dict.fromkeys(random.sample(flags, 2), True)
             )
             both.agree("encode", given, out_type=wanted, add_bos=True)
-    for text, with_offsets in product(texts, (False, True)):
+    for text, with_offsets in product([*texts, " ▁", "▁ ", "  ", " \x01"], (False, True)):
         both.agree("normalize", text, with_offsets)
         both.agree("normalize", [text.encode()], with_offsets)
 

@@ -4,7 +4,16 @@ from typing import Any
 
 import cython
 from cython import Py_ssize_t, address, cast, size_t, sizeof
-from cython.cimports.tokenloom.kernels.base import NO_TOKEN, Span, Text, U8s, U32s, append, u32
+from cython.cimports.tokenloom.kernels.base import (
+    ALL_EDGES,
+    NO_TOKEN,
+    Span,
+    Text,
+    U8s,
+    U32s,
+    append,
+    u32,
+)
 from cython.cimports.tokenloom.kernels.calls.sentencepiece.model import (
     ARRAY,
     MAPPING,
@@ -137,7 +146,7 @@ class Loaded:
         if known is None:
             return False
         rules: Normalizer = subclass.rules
-        normalized: Normalized = rules.run(text, False)
+        normalized: Normalized = rules.run(text, False, ALL_EDGES)
         at: Text = normalized.out.text.data
         end: Text = at + normalized.out.text.size
         follows_unknown: cython.bint = False

@@ -9,6 +9,7 @@ from cython.cimports.tokenloom.kernels.base import (
     ALL_EDGES,
     NO_MEMORY,
     NOT_UTF8,
+    SEGMENT_END,
     TOO_LONG,
     Span,
     Spans,
@@ -62,7 +63,7 @@ class Normalizer:
         """`str` gives `str` and offsets in characters, and `bytes` gives bytes."""
         if isinstance(given, list):
             return [self.normalize(item, with_offsets) for item in given]
-        found: Normalized = self.run(given, with_offsets)
+        found: Normalized = self.run(given, with_offsets, ALL_EDGES)
         out: StrandRef = address(found.out)
         is_str: cython.bint = isinstance(given, str)
         text: Any
@@ -70,10 +71,20 @@ class Normalizer:
             text = make_str(out.text.data, out.text.size, False)
         else:
             text = cast(cython.p_char, out.text.data)[: out.text.size]
-        return (text, _offsets(out, is_str)) if with_offsets else text
+        if not with_offsets:
+            return text
+        if out.text.size:
+            return text, _offsets(out, is_str)
+        # The one offset is where the spaces that were trimmed from the end began, if any were.
+        found = self.run(given, True, ALL_EDGES & ~SEGMENT_END)
+        if found.out.text.size:
+            return text, _offsets(address(found.out), is_str)[:1]
+        if found.is_blank:
+            return text, [0] if is_str else []
+        return text, [len(given)]
 
     @cython.cfunc
-    def run(self, text: Any, with_origins: cython.bint) -> Normalized:
+    def run(self, text: Any, with_origins: cython.bint, edges: u32) -> Normalized:
         source = cython.declare(Source)
         is_str: cython.bint = isinstance(text, str)
         if is_str and not with_origins:
@@ -92,7 +103,7 @@ class Normalizer:
             given.text.data,
             given.text.size,
             cast(Spans, given.origins.data),
-            ALL_EDGES,
+            edges,
             address(found.out),
             address(found.run),
         )
@@ -100,6 +111,7 @@ class Normalizer:
             as_text(text)
         if status == TOO_LONG:
             raise LimitError(f"the normalized text is over {limits.MAX_UNCUT_BYTES:,} bytes")
+        found.is_blank = not found.out.text.capacity  # the rewriter makes no room for spaces alone
         if status or not reserve(address(found.out.text), 0):
             raise MemoryError
         return found
@@ -136,8 +148,6 @@ def _number(given: StrandRef, in_characters: cython.bint) -> cython.bint:
 
 @cython.cfunc
 def _offsets(out: StrandRef, in_characters: cython.bint) -> list[int]:
-    if not out.text.size:
-        return [0] if in_characters else []
     origins: Spans = cast(Spans, out.origins.data)
     offsets: list[int] = []
     at: size_t
