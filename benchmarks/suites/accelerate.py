@@ -7,7 +7,6 @@ import sys
 import tempfile
 from collections import deque
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -103,54 +102,3 @@ class AccelerateLines(Accelerate):
 
     def job(self, trial: Trial) -> tuple[Callable[[Any], Any], list[Any]]:
         return load(trial), short_lines(trial)
-
-
-def operations(t: Any, lines: list[str]) -> dict[str, tuple[Callable[[Any], Any], Any]]:
-    """Each call beside a function that makes its inputs."""
-
-    def rows() -> list[list[int]]:
-        return list(t(lines).input_ids)
-
-    def chat(line: str) -> Any:
-        return t.apply_chat_template(
-            [{"role": "user", "content": line}] * 4, chat_template=TEMPLATE
-        )
-
-    def each() -> list[str]:
-        return lines
-
-    def batched() -> list[list[str]]:
-        return batches(lines)
-
-    return {
-        "encode": (t.encode, each),
-        "tokenize": (t.tokenize, each),
-        "array": (lambda line: t(line, truncation=True, return_tensors="np"), each),
-        "pair": (lambda line: t(line, line), each),
-        "offsets": (lambda line: t(line, return_offsets_mapping=True), each),
-        "word-ids": (lambda line: t(line).word_ids(), each),
-        "words": (lambda line: t(line.split(), is_split_into_words=True), each),
-        "chat": (chat, each),
-        "lists": (t, batched),
-        "pairs": (lambda texts: to_arrays(t, texts, texts), batched),
-        "batch-word-ids": (lambda texts: t(texts).word_ids(), batched),
-        "decode": (t.decode, rows),
-        "decode-one": (t.decode, lambda: [row[len(row) // 2] for row in rows()]),
-        "batch-decode": (t.batch_decode, lambda: [to_arrays(t, b).input_ids for b in batched()]),
-    }
-
-
-class AccelerateOthers(Accelerate):
-    name = "hf-others"
-    title = "accelerate: other calls, on short lines of English"
-    target = 1.0
-    megabytes = 0.3
-    columns = (
-        *("encode", "tokenize", "array", "pair", "offsets", "word-ids", "words", "chat"),
-        *("lists", "pairs", "batch-word-ids", "decode", "decode-one", "batch-decode"),
-    )
-
-    def job(self, trial: Trial) -> tuple[Callable[[Any], Any], list[Any]]:
-        lines = short_lines(replace(trial, column="english"))
-        call, inputs = operations(load(trial), lines)[trial.column]
-        return call, inputs()
