@@ -51,6 +51,9 @@ class Names:
     ) -> None:
         self.tokens, self.byte_level, self.added, self.found = tokens, byte_level, added, as_written
         self.spelled = [None] * tokens.table.count
+        for token, piece in added.items():
+            if 0 <= token < len(self.spelled):
+                self.spelled[token] = piece
 
     def __getitem__(self, token: Any) -> str:
         return self.name_checked(token)
@@ -58,7 +61,9 @@ class Names:
     @cython.cfunc
     def name(self, token: u32) -> str:
         if token >= self.tokens.table.count:
-            return self.spell(token)
+            if token not in self.added:
+                raise InvalidTokenError(token)
+            return self.added[token]
         piece = self.spelled[token]
         if piece is None:
             piece = self.spelled[token] = self.spell(token)
@@ -102,9 +107,7 @@ class Names:
 
     @cython.cfunc
     def spell(self, token: u32) -> str:
-        if (piece := self.added.get(token)) is not None:
-            return piece
-        if token >= self.tokens.table.count or self.tokens.table.kinds[token] == ABSENT:
+        if self.tokens.table.kinds[token] == ABSENT:
             raise InvalidTokenError(token)
         text: Text = token_text(address(self.tokens.table), token)
         size: size_t = token_size(address(self.tokens.table), token)
