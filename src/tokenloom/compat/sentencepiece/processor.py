@@ -99,7 +99,8 @@ class SentencePieceProcessor(calls.Calls):
         flags = (add_bos, add_eos, reverse, emit_unk_piece, enable_sampling)
         wanted = calls.resolve_type(return_type, out_type)
         self._defaults = Defaults(*flags, nbest_size, alpha, num_threads, wanted)
-        self._usual, self._loaded = calls.Usual(self._defaults), None
+        self._usual = calls.Usual(self._defaults)
+        self._loaded: Model | None = None
         if model_file or model_proto:
             self.Load(model_file, model_proto)
 
@@ -149,7 +150,7 @@ class SentencePieceProcessor(calls.Calls):
         state = dict(state) if isinstance(state, dict) else {"model_proto": state}
         proto = state.pop("model_proto")
         SentencePieceProcessor.__init__(self)
-        vars(self).update(state)
+        self.__dict__.update(state)
         self._usual = calls.Usual(self._defaults)
         if proto:
             self.LoadFromSerializedProto(proto)

@@ -49,7 +49,7 @@ class Accelerated(Stock):  # type: ignore[misc]
         self, text: Any, pair: Any = None, add_special_tokens: Any = False, **options: Any
     ) -> Any:
         compiled = _ready(self._tokenizer) if pair is None and not options else None
-        ids = compiled and usual.encode(self, compiled, text, {_TEMPLATE: add_special_tokens})
+        ids: Any = compiled and usual.encode(self, compiled, text, {_TEMPLATE: add_special_tokens})
         if compiled and ids is not None and _has_none(ids, compiled.spelled):
             return compiled.names.rename(ids)
         return Stock.tokenize(self, text, pair, add_special_tokens, **options)

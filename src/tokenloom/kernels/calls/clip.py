@@ -5,6 +5,7 @@ from typing import Any
 import cython
 from cython import address, cast, size_t
 from cython.cimports.cpython.buffer import PyBUF_CONTIG, PyBuffer_Release, PyObject_GetBuffer
+from cython.cimports.cpython.exc import PyErr_CheckSignals
 from cython.cimports.tokenloom.kernels.base import ALL_EDGES, OK, Status, U16s, U32s, u32
 from cython.cimports.tokenloom.kernels.encoding.encoder import NO_LIMIT, Encoder, raise_for
 from cython.cimports.tokenloom.kernels.encoding.rows import Job, Jobs, View
@@ -75,6 +76,7 @@ def _fill_rows(
     row: size_t = 0
     i: size_t
     while held := texts[row : min(row + 128, cast(size_t, out.shape[0]))]:
+        PyErr_CheckSignals()
         left: size_t = len(held)
         for i in range(left):
             held[i] = encoder.view(held[i], address(jobs[i].source))
@@ -83,7 +85,7 @@ def _fill_rows(
         while left:
             done: size_t = _encode_some(short, job, left, length, work)
             ids: U16s = cast(U16s, work.ids.data)
-            for i in range(done):
+            for _ in range(done):
                 if job.id_count + 2 > length and not may_cut:
                     return row
                 _write(out, row, encoder.opening[0], ids, job.id_count, encoder.closing[0])

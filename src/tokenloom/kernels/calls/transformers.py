@@ -13,9 +13,9 @@ from cython.cimports.tokenloom.kernels.encoding.encoder import Encoder
 from tokenloom.errors import TokenloomError
 
 # transformers takes a `model_max_length` over this to be unset.
-_UNSET = cython.declare(object, int(1e20))
-_LONGEST = cython.declare(object, 1 << 31)
-_new = cython.declare(object, object.__new__)
+_UNSET = int(1e20)
+_LONGEST = 1 << 31
+_new: Any = object.__new__
 
 
 @cython.final

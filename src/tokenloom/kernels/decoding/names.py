@@ -50,10 +50,11 @@ class Names:
         self, tokens: Tokens, byte_level: bool, added: dict[int, str], as_written: dict[str, int]
     ) -> None:
         self.tokens, self.byte_level, self.added, self.found = tokens, byte_level, added, as_written
-        self.spelled = [None] * tokens.table.count
+        spelled: list[Any] = [None] * tokens.table.count
         for token, piece in added.items():
-            if 0 <= token < len(self.spelled):
-                self.spelled[token] = piece
+            if 0 <= token < len(spelled):
+                spelled[token] = piece
+        self.spelled = spelled
 
     def __getitem__(self, token: Any) -> str:
         return self.name_checked(token)

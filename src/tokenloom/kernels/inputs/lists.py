@@ -46,8 +46,9 @@ def pieces_of(aligned: Aligned, names: Names) -> list:  # type: ignore[type-arg]
     pieces: list[str] = [""] * count_of(aligned)
     for i in range(count_of(aligned)):
         if tokens[i].spelling:
-            text: cython.p_char = cast(cython.p_char, spelling_text(aligned, tokens + i))
-            pieces[i] = text[: spelling_size(aligned, tokens + i)].decode("utf-8", "replace")
+            text: Text = spelling_text(aligned, tokens + i)
+            size: size_t = spelling_size(aligned, tokens + i)
+            pieces[i] = cast(cython.p_char, text)[:size].decode("utf-8", "replace")
         else:
             pieces[i] = names.name(tokens[i].id)
     return pieces

@@ -1,9 +1,11 @@
 """The methods of `SentencePieceProcessor` that take texts or rows: they check their options."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import cython
 from cython import address
+from cython.cimports.cpython.exc import PyErr_CheckSignals
 from cython.cimports.libc.math import INFINITY
 from cython.cimports.tokenloom.kernels.calls.sentencepiece.lookups import Lookups
 from cython.cimports.tokenloom.kernels.calls.sentencepiece.model import (
@@ -85,11 +87,11 @@ class Calls(Lookups):
         if not isinstance(input, list):
             return model.encode(input, address(ask))
         if ask.samples or ask.form >= PROTO:
-            return [model.encode(text, address(ask)) for text in input]
+            return [model.encode(text, address(ask)) for text in _heeding(input)]
         subclass: Any = model
         texts: list[Any] = list(input)
         rows: list[Any] = subclass.tokenizer.encode_batch(texts, threads=threads).tolist()
-        return [model.best_row(text, ids, address(ask)) for text, ids in zip(texts, rows)]  # noqa: B905
+        return [model.best_row(text, ids, address(ask)) for text, ids in zip(texts, _heeding(rows))]  # noqa: B905
 
     def EncodeAsIds(self, input: Any, **options: Any) -> Any:
         """`Encode`, returning ids."""
@@ -123,7 +125,7 @@ class Calls(Lookups):
             raise StatusError(f"n-best needs a unigram model, and at most {MAX_NBEST} encodings")
         ask.samples, ask.best = False, best
         if isinstance(input, list):
-            return [model.nbest(text, address(ask)) for text in input]
+            return [model.nbest(text, address(ask)) for text in _heeding(input)]
         return model.nbest(input, address(ask))
 
     def Decode(
@@ -150,7 +152,7 @@ class Calls(Lookups):
         model: Loaded = self.model()
         try:
             if dimensions > 1 or (len(input) and _is_sequence(input[0])):
-                return [model.decode(row, address(ask)) for row in input]
+                return [model.decode(row, address(ask)) for row in _heeding(input)]
             return model.decode(input, address(ask))
         except InvalidTokenError as error:
             raise IdError(str(error)) from None
@@ -168,6 +170,13 @@ class Calls(Lookups):
         if usual is None:
             raise StatusError("no model is loaded")
         return usual
+
+
+def _heeding(items: Any) -> Iterator[Any]:
+    """The items, with a chance for Ctrl-C before each, which a compiled loop does not give."""
+    for item in items:
+        PyErr_CheckSignals()
+        yield item
 
 
 def resolve_type(return_type: Any, out_type: Any) -> Any:

@@ -156,7 +156,7 @@ class Loaded:
             start: Text = at
             if token == self.unknown:
                 while at < end and not starts_known(cast(U8s, known), at):
-                    at += char_size(at[0])
+                    at += min(char_size(at[0]), cast(size_t, end - at))
                 if not ask.emit_unk_piece or find_token(self.table, start, at - start) != NO_TOKEN:
                     pieces[i] = _cut(start, at - start, ask.form == PIECE_BYTES)
             elif follows_unknown and not starts_known(

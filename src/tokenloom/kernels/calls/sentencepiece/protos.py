@@ -1,5 +1,7 @@
 """Writes sentencepiece's result messages. A message object is many times slower to fill."""
 
+from typing import Any
+
 import cython
 from cython import address, cast, size_t
 from cython.cimports.libc.string import memcpy
@@ -38,7 +40,7 @@ SLACK = cython.declare(size_t, 80)
 
 @cython.cfunc
 def text_message(
-    tokens: Aligned, table: TokenTableRef, text: bytes, decoded: bytes | None, score: object
+    tokens: Aligned, table: TokenTableRef, text: bytes, decoded: bytes | None, score: Any
 ) -> bytes:
     out: Buffer = Buffer(cython.NULL, 0, 0)
     try:
