@@ -5,16 +5,15 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Iterable, Iterator
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, overload
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tokenloom.errors import ArgumentError, ArgumentTypeError, MissingExtraError
+from tokenloom.kernels.calls.batch import RowViews
 from tokenloom.kernels.encoding.encoder import Encoder
 from tokenloom.kernels.encoding.rows import Ids, Rows, to_lists
 
 if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
+    pass
 
 
 class PackedTexts(NamedTuple):
@@ -28,26 +27,8 @@ class PackedTexts(NamedTuple):
 Texts = Iterable[str | bytes] | PackedTexts
 
 
-class Batch:
+class Batch(RowViews):
     """Rows of ids, end to end in one array. `batch[i]` is a view of row i."""
-
-    def __init__(self, ids: Any, starts: Any, width: int, id_count: int) -> None:
-        self._ids, self._starts, self._width, self._id_count = ids, starts, width, id_count
-
-    @cached_property
-    def ids(self) -> NDArray[np.unsignedinteger[Any]]:
-        """Every row's ids, in the narrowest unsigned type that holds the vocabulary."""
-        import numpy as np
-
-        ids: NDArray[np.unsignedinteger[Any]] = np.frombuffer(self._ids, f"u{self._width}")
-        return ids.astype(np.uint8) if self._id_count <= 256 else ids
-
-    @cached_property
-    def starts(self) -> NDArray[np.int64]:
-        """Where each row starts in `ids`, and last where they end."""
-        import numpy as np
-
-        return np.frombuffer(self._starts, np.int64)
 
     def buffers(self) -> tuple[memoryview, memoryview]:
         """The ids (uint16 or uint32) and the starts (int64), without importing numpy."""
@@ -55,24 +36,6 @@ class Batch:
         return ids.cast("H") if self._width == 2 else ids.cast("I"), memoryview(self._starts).cast(
             "q"
         )
-
-    def __len__(self) -> int:
-        return len(self._starts) // 8 - 1
-
-    @overload
-    def __getitem__(self, row: int) -> NDArray[np.unsignedinteger[Any]]: ...
-    @overload
-    def __getitem__(self, row: slice) -> list[NDArray[np.unsignedinteger[Any]]]: ...
-    def __getitem__(self, row: int | slice) -> Any:
-        starts = memoryview(self._starts).cast("q")
-        if type(row) is int and 0 <= row < len(starts) - 1:
-            return self.ids[starts[row] : starts[row + 1]]
-        chosen = range(len(self))[row]
-        return [self[i] for i in chosen] if isinstance(chosen, range) else self[chosen]
-
-    def __iter__(self) -> Iterator[NDArray[np.unsignedinteger[Any]]]:
-        starts = memoryview(self._starts).cast("q")
-        return map(self.ids.__getitem__, map(slice, starts, starts[1:]))
 
     def __repr__(self) -> str:
         return f"<Batch of {len(self):,} rows, {len(self.buffers()[0]):,} ids>"

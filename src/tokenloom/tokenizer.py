@@ -6,7 +6,7 @@ import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property, partial
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 from tokenloom.batch import Batch, Texts, encode_rows
 from tokenloom.chunking import Chunk, chunk, truncate
@@ -15,17 +15,13 @@ from tokenloom.engine.assembly import Engine
 from tokenloom.kernels.calls.core import Core
 
 if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
-
-    from tokenloom.analysis import Analyzer, Encoding
+    from tokenloom.analysis import Analyzer
     from tokenloom.chat import Chat, ChatEncoder
     from tokenloom.inputs import InputBuilder
     from tokenloom.sampling import Sampling
     from tokenloom.streaming import StreamDecoder
 
 Specials = bool | Collection[str]
-Side = Literal["left", "right"]
 
 
 class Tokenizer(Core):
@@ -77,58 +73,11 @@ class Tokenizer(Core):
         """The text of each row of a `Batch`, a two-dimensional array or a list of lists."""
         return self.engine.decoder.decode_batch(rows, skip_special_tokens)
 
-    def analyze(
-        self,
-        text: str | Sequence[str],
-        pair: str | Sequence[str] | None = None,
-        *,
-        add_special_tokens: bool = True,
-        parse_special_tokens: Specials = False,
-        offsets: Literal["characters", "bytes"] = "characters",
-    ) -> Encoding:
-        """Ids with their pieces, offsets into the text, word ids and type ids.
-
-        A list of strings is a text that is already split into words.
-        """
-        return self._analyzer.analyze(text, pair, add_special_tokens, parse_special_tokens, offsets)
-
     @cached_property
     def _analyzer(self) -> Analyzer:
         from tokenloom.analysis import build_analyzer
 
         return build_analyzer(self.engine, self.engine.names)
-
-    def model_inputs(
-        self,
-        texts: Texts,
-        pairs: Texts | None = None,
-        *,
-        max_length: int | None = None,
-        truncation: Literal["longest_first", "only_first", "only_second"] = "longest_first",
-        truncation_side: Side = "right",
-        padding: Literal["longest", "max_length"] = "longest",
-        padding_side: Side = "right",
-        pad_to_multiple_of: int | None = None,
-        pad_id: int | None = None,
-        overflow: bool = False,
-        stride: int = 0,
-        offsets: bool = False,
-        special_tokens_mask: bool = False,
-        add_special_tokens: bool = True,
-        parse_special_tokens: Specials = False,
-        threads: int | None = None,
-    ) -> dict[str, NDArray[np.int64]]:
-        """Padded int64 arrays for a model, under the names that transformers gives them.
-
-        Rows are cut only if `max_length` is given. With `overflow`, what is cut off becomes
-        further rows, each repeating `stride` tokens.
-        """
-        options = (
-            pairs is not None, max_length, truncation, truncation_side, padding, padding_side,
-            pad_to_multiple_of, pad_id, overflow, stride, offsets, special_tokens_mask,
-            add_special_tokens,
-        )  # fmt: skip
-        return self._inputs.build(texts, pairs, parse_special_tokens, threads, options)
 
     @cached_property
     def _inputs(self) -> InputBuilder:
@@ -178,16 +127,6 @@ class Tokenizer(Core):
         from tokenloom.chat import ChatEncoder
 
         return ChatEncoder(self.engine)
-
-    def stream_decoder(
-        self,
-        prompt_ids: Iterable[int] = (),
-        *,
-        skip_special_tokens: Specials = False,
-        stop: Collection[str] = (),
-    ) -> StreamDecoder:
-        """A decoder for ids that come one at a time, after `prompt_ids`."""
-        return self._open_stream(prompt_ids, skip_special_tokens, stop)
 
     @cached_property
     def _open_stream(self) -> partial[StreamDecoder]:

@@ -1,7 +1,9 @@
 """The calls of `Tokenizer` that are so short that a Python frame would show in their time."""
 
-from collections.abc import Collection, Iterable, Mapping
-from typing import Any
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal
 
 import cython
 from cython.cimports.tokenloom.kernels.decoding.decoder import Decoder
@@ -10,9 +12,22 @@ from cython.cimports.tokenloom.kernels.encoding.encoder import PART, Encoder
 
 from tokenloom.errors import ArgumentError
 
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from tokenloom.analysis import Encoding
+    from tokenloom.batch import Texts
+    from tokenloom.streaming import StreamDecoder
+
+Side = Literal["left", "right"]
+
 
 @cython.cclass
+@cython.annotation_typing(False)
 class Core:
+    """`_analyzer`, `_inputs` and `_open_stream` are the subclass's, built on first use."""
+
     def __init__(self, engine: Any) -> None:
         if self.engine is not None:
             raise TypeError("a Tokenizer never changes once built")
@@ -30,17 +45,14 @@ class Core:
         """The ids that the vocabulary names as bos, eos, unk, pad, sep, cls or mask."""
         return self.role_ids.copy()
 
-    @cython.annotation_typing(False)
     def token_to_id(self, piece: str | bytes) -> int | None:
         """The id of a piece as `pieces` spells it, or of a token's raw bytes; else None."""
         return self.names().find(piece)
 
-    @cython.annotation_typing(False)
     def id_to_token(self, token_id: int) -> str:
         """The piece of an id. A byte-level token is spelled in GPT-2's alphabet, as in "Ġthe"."""
         return self.names().name_checked(token_id)
 
-    @cython.annotation_typing(False)
     def pieces(
         self,
         text: str | bytes,
@@ -52,7 +64,6 @@ class Core:
         ids = self.encoder_for(parse_special_tokens).to_list(text, add_special_tokens)
         return self.names().rename(ids)
 
-    @cython.annotation_typing(False)
     def encode(
         self,
         text: str | bytes,
@@ -67,7 +78,6 @@ class Core:
         """
         return self.encoder_for(parse_special_tokens).to_list(text, add_special_tokens)
 
-    @cython.annotation_typing(False)
     def count(
         self,
         text: str | bytes,
@@ -87,7 +97,6 @@ class Core:
             return limit + 1
         return min(encoder.count(text, add_special_tokens, min(limit, 1 << 62)), limit + 1)
 
-    @cython.annotation_typing(False)
     def decode(
         self, ids: Iterable[int], *, skip_special_tokens: bool | Collection[str] = False
     ) -> str:
@@ -98,14 +107,76 @@ class Core:
         """
         return self.decoder().decode(ids, skip_special_tokens)
 
-    @cython.annotation_typing(False)
     def decode_bytes(
         self, ids: Iterable[int], *, skip_special_tokens: bool | Collection[str] = False
     ) -> bytes:
         """As `decode`, but the raw bytes, which may end inside a character."""
         return self.decoder().decode_bytes(ids, skip_special_tokens)
 
+    def analyze(
+        self,
+        text: str | Sequence[str],
+        pair: str | Sequence[str] | None = None,
+        *,
+        add_special_tokens: bool = True,
+        parse_special_tokens: bool | Collection[str] = False,
+        offsets: Literal["characters", "bytes"] = "characters",
+    ) -> Encoding:
+        """Ids with their pieces, offsets into the text, word ids and type ids.
+
+        A list of strings is a text that is already split into words.
+        """
+        subclass: Any = self
+        return subclass._analyzer.analyze(
+            text, pair, add_special_tokens, parse_special_tokens, offsets
+        )
+
+    def model_inputs(
+        self,
+        texts: Texts,
+        pairs: Texts | None = None,
+        *,
+        max_length: int | None = None,
+        truncation: Literal["longest_first", "only_first", "only_second"] = "longest_first",
+        truncation_side: Side = "right",
+        padding: Literal["longest", "max_length"] = "longest",
+        padding_side: Side = "right",
+        pad_to_multiple_of: int | None = None,
+        pad_id: int | None = None,
+        overflow: bool = False,
+        stride: int = 0,
+        offsets: bool = False,
+        special_tokens_mask: bool = False,
+        add_special_tokens: bool = True,
+        parse_special_tokens: bool | Collection[str] = False,
+        threads: int | None = None,
+    ) -> dict[str, NDArray[np.int64]]:
+        """Padded int64 arrays for a model, under the names that transformers gives them.
+
+        Rows are cut only if `max_length` is given. With `overflow`, what is cut off becomes
+        further rows, each repeating `stride` tokens.
+        """
+        options = (
+            pairs is not None, max_length, truncation, truncation_side, padding, padding_side,
+            pad_to_multiple_of, pad_id, overflow, stride, offsets, special_tokens_mask,
+            add_special_tokens,
+        )  # fmt: skip
+        subclass: Any = self
+        return subclass._inputs.build(texts, pairs, parse_special_tokens, threads, options)
+
+    def stream_decoder(
+        self,
+        prompt_ids: Iterable[int] = (),
+        *,
+        skip_special_tokens: bool | Collection[str] = False,
+        stop: Collection[str] = (),
+    ) -> StreamDecoder:
+        """A decoder for ids that come one at a time, after `prompt_ids`."""
+        subclass: Any = self
+        return subclass._open_stream(prompt_ids, skip_special_tokens, stop)
+
     @cython.cfunc
+    @cython.annotation_typing(True)
     def encoder_for(self, parse_special_tokens: object) -> Encoder:
         if parse_special_tokens is False and self.plain is not None:
             return self.plain
@@ -119,6 +190,7 @@ class Core:
         return self.parsing
 
     @cython.cfunc
+    @cython.annotation_typing(True)
     def decoder(self) -> Decoder:
         if self.built_decoder is None:
             decoder = self.engine.decoder
@@ -128,6 +200,7 @@ class Core:
         return self.built_decoder
 
     @cython.cfunc
+    @cython.annotation_typing(True)
     def names(self) -> Names:
         if self.built_names is None:
             names = self.engine.names
