@@ -21,6 +21,7 @@ from benchmarks.suite import OURS, Trial
 
 # After each round, the timing ends if all so far have taken over so many seconds.
 ENOUGH = (0.025, 0.004, 0)
+NO_GROWING_CACHE = ("kitoken", "sentencepiece", "tokenizers-0.23")
 BATCH = 8
 MEGABYTES = 6
 # How many texts a round takes: lines of 20 to 120 characters, or documents of about 4,000.
@@ -101,7 +102,8 @@ def time_group(group: str, kinds: list[str], wanted: str, trial: Trial) -> dict[
                         if trial.engine not in GROUPS[group].peers[1:]:
                             raise
                 # Every library's cache has seen the same text, whichever calls it has.
-                deque(map(names["ids"], chain(*rounds)), maxlen=0)
+                if not trial.engine.startswith(NO_GROWING_CACHE):
+                    deque(map(names["ids"], chain(*rounds)), maxlen=0)
     return found
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 from tokenloom.errors import ArgumentError, ArgumentTypeError, MissingExtraError
 from tokenloom.kernels.calls.batch import RowViews
@@ -13,7 +13,8 @@ from tokenloom.kernels.encoding.encoder import Encoder
 from tokenloom.kernels.encoding.rows import Ids, Rows, to_lists
 
 if TYPE_CHECKING:
-    pass
+    import numpy as np
+    from numpy.typing import NDArray
 
 
 class PackedTexts(NamedTuple):
@@ -29,6 +30,13 @@ Texts = Iterable[str | bytes] | PackedTexts
 
 class Batch(RowViews):
     """Rows of ids, end to end in one array. `batch[i]` is a view of row i."""
+
+    if TYPE_CHECKING:
+
+        @overload  # type: ignore[no-overload-impl]
+        def __getitem__(self, row: int) -> NDArray[np.unsignedinteger[Any]]: ...
+        @overload
+        def __getitem__(self, row: slice) -> list[NDArray[np.unsignedinteger[Any]]]: ...
 
     def buffers(self) -> tuple[memoryview, memoryview]:
         """The ids (uint16 or uint32) and the starts (int64), without importing numpy."""

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 from tokenloom.compat.sentencepiece.conventions import with_snake_case
 from tokenloom.compat.sentencepiece.model import Model
 from tokenloom.errors import ArgumentError
-from tokenloom.kernels.calls.sentencepiece import calls
+from tokenloom.kernels.calls.sentencepiece import calls, lookups
 
 
 class Defaults(NamedTuple):
@@ -58,7 +58,7 @@ def _listing(return_type: Any) -> Callable[..., Any]:
 
 
 @with_snake_case
-class SentencePieceProcessor(calls.Calls):
+class SentencePieceProcessor(calls.Calls, lookups.Lookups):  # the second is for type checkers
     """Encodes and decodes with a SentencePiece model. Each method has a snake_case twin."""
 
     piece_size = vocab_size = calls.Calls.GetPieceSize

@@ -3,7 +3,6 @@
 import json
 import math
 from array import array
-from decimal import Decimal
 from functools import cache
 from itertools import count, groupby, repeat
 from json.encoder import encode_basestring
@@ -148,11 +147,14 @@ def _spell_score(score: float, conversion: Conversion) -> str:
     shortest = repr(score)
     mantissa, _, power = shortest.partition("e")
     whole, _, fraction = mantissa.partition(".")
-    if _as_read(abs(int(whole + fraction)), int(power or 0) - len(fraction)) == abs(score):
+    digits, exponent = abs(int(whole + fraction)), int(power or 0) - len(fraction)
+    if _as_read(digits, exponent) == abs(score):
         return shortest
     top, bottom = abs(score).as_integer_ratio()
-    magnitude = Decimal(score).adjusted()
-    for exponent in range(magnitude - 14, magnitude - 20, -1):
+    magnitude = len(str(digits)) - 1 + exponent
+    # Up to 15 digits and an exact power of ten are rounded once, so fewer than `repr`'s fail.
+    most = magnitude - (15 if abs(magnitude) < 8 else 14)
+    for exponent in range(most, magnitude - 20, -1):
         near = top * 10**-exponent / bottom if exponent < 0 else top / (bottom * 10**exponent)
         for digits in map(round, (near, math.nextafter(near, 0), math.nextafter(near, math.inf))):
             if digits < 1 << 64 and _as_read(digits, exponent) == abs(score):

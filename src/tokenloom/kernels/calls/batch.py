@@ -20,7 +20,9 @@ _NUMPY = cython.declare(dict, {})
 @cython.cclass
 @cython.annotation_typing(False)
 class RowViews:
-    """`ids` is a buffer of ids of `width` bytes, all below `id_count`. `starts` holds int64."""
+    # `ids` is a buffer of ids of `width` bytes, all below `id_count`, and `starts` holds int64.
+    # A docstring of this form is how `inspect` finds a compiled class's signature.
+    "RowViews(ids, starts, width, id_count)\n--\n\n"  # fmt: skip
 
     _ids: Any = cython.declare(object, visibility="readonly")
     _starts = cython.declare(bytearray, visibility="readonly")
