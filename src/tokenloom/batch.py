@@ -40,10 +40,8 @@ class Batch(RowViews):
 
     def buffers(self) -> tuple[memoryview, memoryview]:
         """The ids (uint16 or uint32) and the starts (int64), without importing numpy."""
-        ids = memoryview(self._ids)
-        return ids.cast("H") if self._width == 2 else ids.cast("I"), memoryview(self._starts).cast(
-            "q"
-        )
+        ids, starts = memoryview(self._ids), memoryview(self._starts)
+        return ids.cast("H") if self._width == 2 else ids.cast("I"), starts.cast("q")
 
     def __repr__(self) -> str:
         return f"<Batch of {len(self):,} rows, {len(self.buffers()[0]):,} ids>"
@@ -79,10 +77,8 @@ def encode_rows(
         rows.add_texts(texts)
     else:
         _add(rows, texts)
-    if rows.is_one_share or (threads := threads or usable_cores()) == 1:
-        ids = rows.encode_all()
-    else:
-        ids = _encode_on_threads(rows, threads)
+    threads = 1 if rows.is_one_share else threads or usable_cores()
+    ids = rows.encode_all() if threads == 1 else _encode_on_threads(rows, threads)
     return Batch(ids, rows.starts(), ids.width, id_count)
 
 

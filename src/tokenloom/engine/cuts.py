@@ -64,6 +64,8 @@ def build_cuts(
     kind_of = bytearray(PLANE + 1)
     for number, kind in enumerate(kinds, 1):
         kind.paint(kind_of, number)
+    # NUL joins short rows, so it stands for the edge. A text's own only loses the cuts beside it.
+    kind_of[0] = 0
     samples = [None, *(kind.first() for kind in kinds)]
     tables = [
         bytes(

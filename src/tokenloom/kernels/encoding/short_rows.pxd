@@ -2,13 +2,12 @@ from tokenloom.kernels.base cimport Buffer, Status, u32
 from tokenloom.kernels.encoding.encoder cimport Encoder
 from tokenloom.kernels.encoding.program cimport Program
 from tokenloom.kernels.encoding.rows cimport Job
-from tokenloom.kernels.encoding.scan cimport CutTable
 from tokenloom.kernels.encoding.workspace cimport Workspace
 
 cdef enum:
     LONGEST_SHORT = 256  # units, so that even its bytes are no more than one window holds
     MOST_JOINED = 512    # rows
-    FEWEST_SHARED = 32   # jobs: for fewer, making a ShortRows costs more than it saves
+    FEWEST_SHARED = 4    # jobs: for fewer, making a ShortRows costs more than it saves
 
 ctypedef const u32* CutCursor
 ctypedef CutCursor* CutCursorSlot
@@ -19,8 +18,6 @@ cdef class ShortRows:
     cdef Encoder encoder
     cdef Program program
     cdef size_t limit
-    cdef bytes kinds
-    cdef CutTable table
     cdef Buffer joined, checked, cut_kinds, cuts, spans
     cdef u32 starts[MOST_JOINED + 1]  # of each row in `joined`
     cdef u32 chunk_ends[MOST_JOINED]  # how many chunks the window has up to each row's end

@@ -2,7 +2,7 @@
 
 A short text has too few chunks to hide the latency of the cache, or to interleave merges. So the
 texts are joined by NUL, which the scanner takes for the edge of a text, and their chunks are looked
-up together. A text's own NUL then only loses the cuts beside it.
+up together.
 """
 
 import cython
@@ -35,7 +35,7 @@ from cython.cimports.tokenloom.kernels.encoding.cache import (
 from cython.cimports.tokenloom.kernels.encoding.encoder import WITH_TEMPLATE, Encoder
 from cython.cimports.tokenloom.kernels.encoding.misses import append_ids
 from cython.cimports.tokenloom.kernels.encoding.rows import Jobs, close_row
-from cython.cimports.tokenloom.kernels.encoding.scan import EDGE_KIND, find_cuts
+from cython.cimports.tokenloom.kernels.encoding.scan import find_cuts
 from cython.cimports.tokenloom.kernels.encoding.short_rows import (
     LONGEST_SHORT,
     MOST_JOINED,
@@ -60,10 +60,6 @@ class ShortRows:
 
     def __init__(self, encoder: Encoder, limit: size_t) -> None:
         self.encoder, self.program, self.limit = encoder, encoder.program, limit
-        self.kinds = bytes([EDGE_KIND]) + self.program.cuts.kinds[1:]
-        self.table = self.program.cuts.table
-        self.table.kinds = self.kinds
-        self.declined = 0
 
     def __dealloc__(self) -> None:
         release(address(self.joined))
@@ -139,7 +135,7 @@ class ShortRows:
             (unchecked and read_utf8(address(whole), address(self.checked)))
             or not reserve(address(self.spans), WINDOW * cython.sizeof(Span))
             or find_cuts(
-                address(self.table),
+                address(self.program.cuts.table),
                 joined.data,
                 joined.size,
                 address(self.cut_kinds),
