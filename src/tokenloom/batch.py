@@ -150,46 +150,60 @@ def _pyarrow() -> Any:
 
 
 def _encode_on_threads(rows: Rows, threads: int) -> Ids:
-    """Threads take shares in order, and whoever finishes the oldest moves it to the output."""
+    """Threads take shares in order, and the caller's also moves finished ones to the output.
+
+    There is no lock, as Ctrl-C can leave one held. Each `pop` and each assignment is atomic.
+    """
     ids, waiting = rows.room(), list(enumerate(rows.shares()))[::-1]
-    threads = min(threads, len(waiting))
     finished: dict[int, Ids] = {}
     spare: list[Ids] = []
-    errors: dict[int, BaseException] = {}
-    taking, moving = threading.Lock(), threading.Lock()
+    errors: dict[int, Exception] = {}
     moved = 0
 
-    def work() -> None:
-        nonlocal moved
-        while True:
-            with taking:
-                if errors or not waiting:
-                    return
-                number, share = waiting.pop()
-                own = spare.pop() if spare else Ids(ids.width)
-            try:
-                rows.encode(share, own)
-                with moving:
-                    finished[number] = own
-                    while moved in finished:
-                        ids.drain(finished[moved])
-                        spare.append(finished.pop(moved))
-                        moved += 1
-            except Exception as error:
-                errors[number] = error
+    def encode_a_share() -> bool:
+        try:
+            number, share = waiting.pop()
+        except IndexError:
+            return False
+        try:
+            own = _take(spare, ids.width)
+            rows.encode(share, own)
+            finished[number] = own
+        except Exception as error:
+            errors[number] = error
+        return not errors
 
-    helpers = [threading.Thread(target=work, daemon=True) for _ in range(threads - 1)]
+    def help_out() -> None:
+        while encode_a_share():
+            pass
+
+    def move_finished() -> None:
+        nonlocal moved
+        while moved in finished:
+            ids.drain(finished[moved])
+            spare.append(finished.pop(moved))
+            moved += 1
+
+    count = min(threads, len(waiting)) - 1
+    helpers = [threading.Thread(target=help_out, daemon=True) for _ in range(count)]
     try:
         for helper in helpers:
             helper.start()
-        work()
+        while encode_a_share():
+            move_finished()
         for helper in helpers:
             helper.join()
     finally:
-        # After Ctrl-C the other threads stop by themselves.
-        with taking:
-            waiting.clear()
+        waiting.clear()  # after Ctrl-C the other threads then stop by themselves
     if errors:
         raise errors[min(errors)]
+    move_finished()
     ids.trim()
     return ids
+
+
+def _take(spare: list[Ids], width: int) -> Ids:
+    try:
+        return spare.pop()
+    except IndexError:
+        return Ids(width)
