@@ -158,6 +158,7 @@ CASES = {
         "LimitError: .* no safe cut",
     ),
     "normalized text": (lambda: build(normalizers=WIDEN).encode("a"), "LimitError: .* 1,073,"),
+    "decoded text": (lambda: build(decoders=WIDEN).decode([1]), "LimitError: .* 256 times"),
     "chat source": (lambda: chat("{{ 1 }}".ljust(MB + 1)), "LimitError: .* 1,048,576 char"),
     "chat output": (
         lambda: chat("{% for _ in range(99999) %}{{ 'a' * 9999 }}{% endfor %}"),

@@ -13,7 +13,7 @@ import pytest
 
 import tokenloom
 from tokenloom import FormatError, limits
-from tokenloom.definition import Vocabulary, WordLevel
+from tokenloom.definition import Regex, Replace, Vocabulary, WordLevel
 
 
 def test_the_manual_states_every_limit():
@@ -42,6 +42,10 @@ def test_the_longest_tokens_work():
     first, second = "a" * limits.MAX_TOKEN_BYTES, "b" * limits.MAX_TOKEN_BYTES
     tok = past_limits.build(WordLevel(Vocabulary.from_tokens(["<unk>", first]), 0))
     assert tok.with_tokens([second]).encode(first + second) == [1, 2]
+
+
+def test_decoder_steps_that_cannot_lengthen_a_text_do_not_count():
+    assert past_limits.build(decoders=(Replace(Regex("a+"), "a"),) * 20).decode([2]) == "a"
 
 
 def test_loading_runs_no_code_from_a_folder(tmp_path):

@@ -31,6 +31,9 @@ MAX_SPLIT_STEPS = 256
 MAX_REWRITE_STEPS = 1024
 """The normalizers of one tokenizer, and likewise its decoders."""
 
+MAX_DECODER_GROWTH = 256
+"""How many times as long the decoder steps could make a text."""
+
 MAX_TEMPLATE_SLOTS = 4096
 """The texts and tokens in the template for one text, or for a pair."""
 

@@ -236,8 +236,16 @@ def test_the_cache_is_bounded(gpt2):
 
 
 @on_linux
-@pytest.mark.parametrize("threads", [1, 2])
-def test_ctrl_c_stops_a_batch(gpt2, threads):
+@pytest.mark.parametrize(
+    "call",
+    [
+        "encode_batch(texts, threads=1)",
+        "encode_batch(texts, threads=2)",
+        "model_inputs(texts, max_length=9, pad_id=0, truncation_side='left', offsets=True)",
+        "decode_batch([[tok.vocab_size - 1] * 9_000] * len(texts), skip_special_tokens=True)",
+    ],
+)
+def test_ctrl_c_stops_a_batch(gpt2, call):
     """The clock is processor time, so that a busy machine changes nothing."""
     script = f"""
         import signal, time
@@ -246,7 +254,7 @@ def test_ctrl_c_stops_a_batch(gpt2, threads):
         started = time.process_time()
         signal.setitimer(signal.ITIMER_PROF, 0.4)
         try:
-            tok.encode_batch(texts, threads={threads})
+            tok.{call}
         except KeyboardInterrupt:
             for thread in set(threading.enumerate()) - {{threading.current_thread()}}:
                 thread.join()

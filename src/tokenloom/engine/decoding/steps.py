@@ -10,6 +10,7 @@ from functools import lru_cache
 from itertools import groupby
 from typing import Literal
 
+from tokenloom import limits
 from tokenloom.definition import (
     ByteFallback,
     ByteLevelDecoder,
@@ -24,6 +25,7 @@ from tokenloom.definition import (
 )
 from tokenloom.definition.alphabet import read_bytes
 from tokenloom.engine.normalizers import build_rewriters
+from tokenloom.engine.patterns import search_for
 from tokenloom.errors import DefinitionError, LimitError
 from tokenloom.kernels.decoding.table import MARK
 from tokenloom.kernels.decoding.text import repair
@@ -40,8 +42,6 @@ Place = Literal["first", "last"]
 
 PIECEWISE = (Replace, StripDecoder, MetaspaceDecoder, WordPieceDecoder, SuffixDecoder, Spaces)
 """The steps that rewrite each piece by itself."""
-
-MAX_GROWTH = 256
 
 # In the order that tokenizers applies them.
 _CLEANUPS = (
@@ -64,12 +64,12 @@ def check_growth(steps: Iterable[Step]) -> None:
         match step:
             case Replace(str(old), new) if old:
                 growth *= max(len(new.encode()) / len(old.encode()), 1)
-            case Replace(_, new):
-                growth *= len(new.encode()) + 1
+            case Replace(pattern, new):
+                growth *= max(len(new.encode()) + search_for(pattern).may_be_empty, 1)
             case MetaspaceDecoder("") | SuffixDecoder("") | CtcDecoder(word_delimiter=""):
                 growth *= 2
-        if growth > MAX_GROWTH:
-            raise LimitError(f"the decoder steps could make a text over {MAX_GROWTH} times as long")
+        if growth > (most := limits.MAX_DECODER_GROWTH):
+            raise LimitError(f"the decoder steps could make a text over {most} times as long")
 
 
 def special_place(step: Step) -> Place | None:

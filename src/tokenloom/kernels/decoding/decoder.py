@@ -7,6 +7,7 @@ from typing import Any
 
 import cython
 from cython import Py_ssize_t, address, cast, size_t
+from cython.cimports.cpython.exc import PyErr_CheckSignals
 from cython.cimports.libc.string import memcpy, memset
 from cython.cimports.tokenloom.kernels.base import (
     NO_TOKEN,
@@ -97,6 +98,7 @@ class Decoder:
         texts: list[Any] = []
         try:
             for row in rows:
+                PyErr_CheckSignals()
                 texts.append(self.decode_one(row, skip, not raw))
         except (InvalidTokenError, ArgumentTypeError) as error:
             error.add_note(f"in row {len(texts)}")
@@ -129,6 +131,7 @@ class Decoder:
         texts: list[str] = []
         try:
             for start, stop in pairwise(starts):
+                PyErr_CheckSignals()
                 if not 0 <= start <= stop <= room.ids.size // 4:
                     raise ArgumentError(f"row {len(texts)} of the batch lies outside its ids")
                 texts.append(self.decode_row(cursor, room, ids, start, stop - start))

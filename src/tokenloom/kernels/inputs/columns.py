@@ -7,6 +7,7 @@ from typing import Any
 import cython
 from cython import address, cast, size_t, sizeof
 from cython.cimports.cpython.buffer import PyBuffer_Release, PyObject_GetBuffer
+from cython.cimports.cpython.exc import PyErr_CheckSignals
 from cython.cimports.tokenloom.kernels.base import Text, append, release
 from cython.cimports.tokenloom.kernels.encoding.encoder import Encoder
 from cython.cimports.tokenloom.kernels.encoding.workspace import Workspace
@@ -51,6 +52,7 @@ def encode_column(
     column.item_size = encoder.program.width if aligner is None else sizeof(Token)
     _add_bound(column)
     for text in texts:
+        PyErr_CheckSignals()
         try:
             if aligner is None:
                 _add_ids(column, encoder, text, limit)
