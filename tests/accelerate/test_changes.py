@@ -201,6 +201,7 @@ def test_a_pickle_loads_in_a_new_process():
     assert run.stdout.decode().strip() == str(small().encode("the weaver"))
 
 
+@pytest.mark.skipif(sys.version_info >= (3, 15), reason="dill cannot pickle any function there")
 def test_datasets_maps_in_workers_and_keeps_its_fingerprint():
     from datasets import Dataset
     from datasets.fingerprint import Hasher
