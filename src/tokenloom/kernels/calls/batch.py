@@ -87,9 +87,9 @@ def _narrowest(buffer: Any, width: cython.int, id_count: Py_ssize_t) -> Any:
 
 @cython.cfunc
 def _view(buffer: Any, kind: str) -> Any:
-    if not _NUMPY:
+    if "view" not in _NUMPY:  # it is put in last, for the sake of other threads
         import numpy
 
         types = {name: numpy.dtype(name) for name in ("u2", "u4", "i8")}
-        _NUMPY.update({"view": numpy.frombuffer, **types})
+        _NUMPY.update({**types, "view": numpy.frombuffer})
     return _NUMPY["view"](buffer, _NUMPY[kind])

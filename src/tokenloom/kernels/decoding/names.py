@@ -67,7 +67,10 @@ class Names:
             return self.added[token]
         piece = self.spelled[token]
         if piece is None:
-            piece = self.spelled[token] = self.spell(token)
+            piece = self.spell(token)
+            with cython.critical_section(self.spelled):  # set once, as it is read without the lock
+                if self.spelled[token] is None:
+                    self.spelled[token] = piece
         return cast(str, piece)
 
     @cython.cfunc
