@@ -23,7 +23,7 @@ MAX_PATTERN_PARTS = 100_000
 
 PATTERN_SECONDS = 2.0
 PATTERN_SECONDS_PER_MB = 10.0
-"""Their sum is the processor time that such a pattern may take on one piece of text."""
+"""Their sum is the processor time that such a pattern may take on texts in a row."""
 
 MAX_SPLIT_STEPS = 256
 """The split steps of one tokenizer."""

@@ -96,6 +96,16 @@ def test_endless_backtracking_is_stopped(monkeypatch):
         pieces(pipeline_of([matches_of(r"\b(a|aa)+\1\b")]), "a" * 90 + "b")
 
 
+def test_many_slow_pieces_share_one_time_limit(monkeypatch):
+    monkeypatch.setattr(limits, "PATTERN_SECONDS", 0.3)
+    pipeline = pipeline_of([matches_of(r"\S+"), matches_of(r"\b(a|aa)+\1\b")])
+    word = "a" * 19 + "b "
+    assert pieces(pipeline, word) == []
+    with pytest.raises(LimitError, match="backtracked"):
+        pieces(pipeline, word * 20_000)
+    assert pieces(pipeline, word) == []
+
+
 def test_a_pattern_with_too_many_states_still_matches():
     source = "[ab]*a[ab]{14}"
     assert search_for(Regex(source)).automaton is None

@@ -1,8 +1,9 @@
 """Run what no automaton can on the `regex` library, spelled with the pinned classes."""
 
+import math
 from array import array
 from collections.abc import Iterator
-from time import process_time
+from time import process_time, thread_time
 
 import regex
 
@@ -21,6 +22,8 @@ from tokenloom.engine.patterns.tree import (
 from tokenloom.errors import LimitError
 from tokenloom.kernels.charsets import CharSet
 
+_CALL_BYTES = 20  # a call costs as much as so many bytes of text
+
 
 class Backtracker:
     """Called with UTF-8 text, gives each match's start and end in bytes, as u32."""
@@ -32,11 +35,15 @@ class Backtracker:
             )
         self._compiled = regex.compile(_spell(tree), regex.V0, cache_pattern=False)
         self._like_python = like_python
+        # Time taken beyond what sizes allow. Many slow pieces must not each start afresh.
+        self._overrun = 0.0
 
     def __call__(self, data: bytes) -> bytes:
         if not (text := data.decode()):
             return b""
-        seconds = limits.PATTERN_SECONDS + limits.PATTERN_SECONDS_PER_MB * len(data) / 1e6
+        earned = limits.PATTERN_SECONDS_PER_MB * (len(data) + _CALL_BYTES) / 1e6
+        seconds = limits.PATTERN_SECONDS + earned
+        start = thread_time()
         offsets = array("I")
         characters = size = 0
         try:
@@ -45,10 +52,15 @@ class Backtracker:
                     size += len(text[characters:position].encode())
                     characters = position
                     offsets.append(size)
+            overrun = max(self._overrun + thread_time() - start - earned, 0)
         except TimeoutError:
+            overrun = math.inf
+        if overrun > limits.PATTERN_SECONDS:
+            self._overrun = 0
             raise LimitError(
-                f"a pattern backtracked for over {seconds:.0f} s on {len(data):,} bytes of text"
-            ) from None
+                f"a pattern backtracked for over {seconds:.0f} s, last on {len(data):,} bytes"
+            )
+        self._overrun = overrun
         return offsets.tobytes()
 
     def _spans(self, text: str, seconds: float) -> Iterator[tuple[int, int]]:
