@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 
 from tokenloom import kernels
-from tokenloom.kernels.processor import usable_vectors
 
 RANDOM_TESTS = Path(__file__).with_name("test_random_tokenizers.py")
 PROGRAM = """
@@ -18,7 +17,7 @@ sys.exit(pytest.main(sys.argv[2:]))
 """
 
 
-@pytest.mark.parametrize("width", sorted({"portable", *usable_vectors()} - {kernels.VECTORS}))
+@pytest.mark.parametrize("width", sorted({"portable", *kernels.wide_builds()} - {kernels.VECTORS}))
 def test_other_widths(width):
     options = ["-q", "-x", "--hypothesis-profile=brief", "-p", "no:cacheprovider"]
     child = subprocess.run(

@@ -67,18 +67,32 @@ def test_first_use(tok):
         assert together(lambda _, new=new: [call(new) for call in CALLS]) == [expected] * 8
 
 
-def test_short_calls(tok):
-    expected = [call(tok) for call in CALLS]
-    assert all(together(lambda _: all([c(tok) for c in CALLS] == expected for _ in range(1_000))))
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda tok, number: tok.encode(TEXT[number : number + 3]),
+        lambda tok, number: tok.decode((300 + number,) * 3),
+        lambda tok, number: tok.model_inputs(["a b"], max_length=1 + number)["input_ids"].size,
+    ],
+    ids=["encode", "decode", "model_inputs"],
+)
+def test_short_calls(tok, call):
+    expected = [call(tok, number) for number in range(8)]
+
+    def work(number):
+        return all(call(tok, number) == expected[number] for _ in range(250_000))
+
+    assert all(together(work))
 
 
 def test_a_list_that_changes_while_it_is_decoded(tok):
     ids, piece = [], tok.decode([300])
 
     def work(number):
-        for _ in range(3_000):
+        for _ in range(1_000):
             if number % 2:
-                ids[:] = [int("300") for _ in range(number * 20)]
+                ids.clear()
+                ids.extend([300] * 20_000)
             elif tok.decode(ids).replace(piece, ""):
                 return False
         return True

@@ -10,10 +10,14 @@ from collections.abc import MutableSequence
 from tokenloom.kernels.processor import usable_vectors
 
 
+def wide_builds() -> list[str]:
+    """Those that were built and that would run here, widest first."""
+    return [level for level in usable_vectors() if os.path.isdir(f"{__path__[0]}/models/{level}")]
+
+
 def _choose_vectors() -> str:
-    built = [level for level in usable_vectors() if os.path.isdir(f"{__path__[0]}/models/{level}")]
     wanted = os.environ.get("TOKENLOOM_VECTORS")
-    return next((level for level in built if not wanted or level == wanted), "portable")
+    return next((level for level in wide_builds() if not wanted or level == wanted), "portable")
 
 
 VECTORS = _choose_vectors()
