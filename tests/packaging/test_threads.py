@@ -86,18 +86,20 @@ def test_short_calls(tok, call):
 
 
 def test_a_list_that_changes_while_it_is_decoded(tok):
-    ids, piece = [], tok.decode([300])
+    ids, piece, done = [], tok.decode([300]), threading.Event()
 
     def work(number):
-        for _ in range(1_000):
-            if number % 2:
-                ids.clear()
-                ids.extend([300] * 20_000)
-            elif tok.decode(ids).replace(piece, ""):
-                return False
-        return True
+        if number:
+            while not done.is_set():
+                assert not tok.decode(ids).replace(piece, "")
+            return
+        for _ in range(300):
+            ids.extend(map(int, ["300"] * 5_000))
+            ids.clear()
+            list(map(int, ["301"] * 5_000))  # takes the memory of the ints that left
+        done.set()
 
-    assert all(together(work))
+    together(work)
 
 
 def test_one_encoding_read_by_all(tok):
