@@ -18,8 +18,9 @@ from support.normalizers import (
 import tokenloom
 from tokenloom import definition as d
 from tokenloom.engine.normalizers import build_rewriters, normalize
+from tokenloom.engine.splitting.stages import stages_of
 from tokenloom.errors import DefinitionError
-from tokenloom.kernels.normalizers.step import normalize_with_origins
+from tokenloom.kernels.splitting.pipeline import Pipeline
 
 # Planes 4 to 13 are empty, and 15 and 16 are all alike.
 CODES = [
@@ -35,13 +36,11 @@ EVERY_CHARACTER = "|".join(map(chr, CODES))
 
 def our_spans(rewriters, text):
     """Each output character with its span in the input's characters."""
-    normalized, origins = normalize_with_origins(rewriters, text)
+    (each_character,) = stages_of((d.FixedLength(1),))
+    stage = each_character.action, each_character.search.matcher
+    found = Pipeline(rewriters, None, [stage], sees_end=False).split(text, origins=True)
     index = {at: i for i, at in enumerate(accumulate((len(c.encode()) for c in text), initial=0))}
-    ends = accumulate(len(c.encode()) for c in normalized)
-    return [
-        (c, (index[origins[end - len(c.encode())][0]], index[origins[end - 1][1]]))
-        for c, end in zip(normalized, ends, strict=True)
-    ]
+    return [(c, (index[start], index[end])) for c, (start, end) in found]
 
 
 def their_spans(normalizer, text):

@@ -10,9 +10,9 @@ from cython.cimports.tokenloom.kernels.base import (
     MAX_UNCUT_BYTES,
     NO_MEMORY,
     OK,
+    PADDING,
     RAISED,
     TOO_LONG,
-    BufferRef,
     Span,
     Spans,
     Status,
@@ -28,7 +28,6 @@ from cython.cimports.tokenloom.kernels.normalizers.step import (
     Strand,
     StrandRef,
 )
-from cython.cimports.tokenloom.kernels.utf8 import char_size, continues
 
 from tokenloom import limits
 from tokenloom.errors import LimitError
@@ -101,62 +100,30 @@ class Chain(Rewriter):
 
 def normalize(rewriters: Sequence[Rewriter], text: str, edges: u32 = ALL_EDGES) -> str:
     """Run `rewriters` on one chunk, which by default is a whole text."""
-    return _run(Chain(rewriters), text.encode(), edges, False)[0].decode()
-
-
-def normalize_with_origins(
-    rewriters: Sequence[Rewriter], text: str
-) -> tuple[str, list[tuple[int, int]]]:
-    """Also return, for each byte of the result, the bytes of `text` that it came from."""
-    normalized, origins = _run(Chain(rewriters), text.encode(), ALL_EDGES, True)
-    bounds = memoryview(origins).cast("I")
-    return normalized.decode(), list(zip(bounds[::2], bounds[1::2], strict=True))
-
-
-def _run(chain: Chain, raw: bytes, edges: u32, tracks_origins: cython.bint) -> tuple[bytes, bytes]:
+    chain: Chain = Chain(rewriters)
+    padded: bytes = text.encode() + bytes(PADDING)
+    size: size_t = len(padded) - PADDING
     errors: list[BaseException] = []
     run = cython.declare(StepRun)
-    given = cython.declare(Strand)
+    out = cython.declare(Strand)
     memset(address(run), 0, cython.sizeof(StepRun))
-    memset(address(given), 0, cython.sizeof(Strand))
-    out: Strand = given
-    run.tracks_origins = tracks_origins
+    memset(address(out), 0, cython.sizeof(Strand))
     run.errors = cast(cython.p_void, errors)
     try:
-        status: Status = _start(address(given), raw, len(raw), tracks_origins)
-        if status == OK:
-            origins: Spans = cast(Spans, given.origins.data)
-            status = chain.rewrite(
-                given.text.data, given.text.size, origins, edges, address(out), address(run)
-            )
+        status: Status = TOO_LONG
+        if size <= MAX_UNCUT_BYTES:
+            status = chain.rewrite(padded, size, cython.NULL, edges, address(out), address(run))
         if status == RAISED:
             raise errors[0]
         if status == TOO_LONG:
             raise LimitError(f"the normalized text is over {limits.MAX_UNCUT_BYTES:,} bytes")
         if status != OK:
             raise MemoryError
-        return _bytes_of(address(out.text)), _bytes_of(address(out.origins))
+        return cast(cython.p_char, out.text.data)[: out.text.size].decode() if out.text.size else ""
     finally:
         for i in range(STEP_SCRATCH_BUFFERS):
             release(address(run.scratch[i]))
-        _release_strand(address(given))
         _release_strand(address(out))
-
-
-@cython.cfunc
-def _start(strand: StrandRef, text: Text, size: size_t, tracks_origins: cython.bint) -> Status:
-    if size > MAX_UNCUT_BYTES:
-        return TOO_LONG
-    if not append(address(strand.text), text, size):
-        return NO_MEMORY
-    span: Span = Span(0, 0)
-    at: size_t
-    for at in range(size if tracks_origins else 0):
-        if not continues(text[at]):
-            span = Span(at, at + char_size(text[at]))
-        if not append(address(strand.origins), address(span), cython.sizeof(Span)):
-            return NO_MEMORY
-    return OK
 
 
 @cython.cfunc
@@ -165,8 +132,3 @@ def _start(strand: StrandRef, text: Text, size: size_t, tracks_origins: cython.b
 def _release_strand(strand: StrandRef) -> cython.void:
     release(address(strand.text))
     release(address(strand.origins))
-
-
-@cython.cfunc
-def _bytes_of(buffer: BufferRef) -> bytes:
-    return cast(cython.p_char, buffer.data)[: buffer.size] if buffer.size else b""
