@@ -82,15 +82,21 @@ class _MappedShard:
     def __init__(self, folder: Path, manifest: Manifest, number: int) -> None:
         shard = manifest.shards[number]
         self.data, index = (_map(folder / name) for name in shard.files)
+        self.damaged = f"{folder / shard.name}.idx is damaged"
         if index[: INDEX_HEADER.size] != index_header(manifest.options, shard.documents):
-            raise FormatError(f"{folder / shard.name}.idx is damaged: its header is wrong")
+            raise FormatError(f"{self.damaged}: its header is wrong")
         count, start = shard.documents, INDEX_HEADER.size
         self.dtype = np.dtype(manifest.options.dtype)
         self.lengths = np.frombuffer(index, np.int32, count, start)
         self.pointers = np.frombuffer(index, np.int64, count, start + 4 * count)
 
     def document(self, index: int) -> Ids:
-        return np.frombuffer(self.data, self.dtype, self.lengths[index], self.pointers[index])
+        """The index may be unverified, so a document must end where the next one starts."""
+        start, length, size = self.pointers.item(index), self.lengths.item(index), len(self.data)
+        end = self.pointers.item(index + 1) if index + 1 < len(self.pointers) else size
+        if not 0 <= start <= start + length * self.dtype.itemsize == end <= size:
+            raise FormatError(f"{self.damaged}: its document {index} is out of place")
+        return np.frombuffer(self.data, self.dtype, length, start)
 
 
 def _map(path: Path) -> mmap.mmap | bytes:
