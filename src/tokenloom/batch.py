@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import threading
+import time
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
@@ -175,7 +176,9 @@ def _encode_on_threads(rows: Rows, threads: int) -> Ids:
 
     def help_out() -> None:
         while encode_a_share():
-            pass
+            # Many threads can outrun the one that moves, and would hold the output twice.
+            while len(finished) > 4 * threads and moved in finished and waiting and not errors:
+                time.sleep(0.0002)
 
     def move_finished() -> None:
         nonlocal moved
