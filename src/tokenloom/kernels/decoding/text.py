@@ -9,7 +9,7 @@ from cython.cimports.cpython.unicode import (
     PyUnicode_New,
 )
 from cython.cimports.libc.string import memcpy, memset
-from cython.cimports.tokenloom.kernels.base import PADDING, Text, U8s, U16s, U32s, u8, u16, u64
+from cython.cimports.tokenloom.kernels.base import PADDING, Text, U8s, U16s, U32s, u8, u16, u32, u64
 from cython.cimports.tokenloom.kernels.cpu import load64
 from cython.cimports.tokenloom.kernels.decoding.text import BLOCK, SHORT, Bytes, Codes, ShortCodes
 from cython.cimports.tokenloom.kernels.hashing import low_bytes
@@ -30,7 +30,7 @@ def make_str(text: U8s, size: size_t, per_byte: cython.bint) -> str:
         return result
     if size <= SHORT:
         few = cython.declare(ShortCodes)
-        return PyUnicode_FromKindAndData(4, few, _widen_any(text, size, per_byte, few))
+        return _short_str(few, _widen_any(text, size, per_byte, few))
     codes: cython.p_void = PyMem_Malloc(4 * size + 2 * BLOCK)
     if not codes:
         raise MemoryError
@@ -42,6 +42,23 @@ def make_str(text: U8s, size: size_t, per_byte: cython.bint) -> str:
         return PyUnicode_FromKindAndData(4, codes, count)
     finally:
         PyMem_Free(codes)
+
+
+@cython.cfunc
+@cython.inline
+def _short_str(codes: U32s, count: size_t) -> str:
+    """Most are of two-byte characters, and for those Python's own conversion is slow to start."""
+    bits: u32 = 0
+    i: size_t
+    for i in range(count):
+        bits |= codes[i]
+    if not 0xFF < bits <= 0xFFFF:
+        return PyUnicode_FromKindAndData(4, codes, count)
+    result: str = PyUnicode_New(count, 0xFFFF)
+    out: U16s = cast(U16s, PyUnicode_DATA(result))
+    for i in range(count):
+        out[i] = codes[i]
+    return result
 
 
 @cython.cfunc
