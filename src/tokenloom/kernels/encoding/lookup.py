@@ -1,5 +1,6 @@
 """Finds a window of texts in the cache. Each step is a pass over the window, so that memory is
-fetched ahead of its use and no branch depends on whether one text hits."""
+fetched ahead of its use and no branch depends on whether one text hits. A window of few texts
+cannot repay the passes, and takes a shorter way."""
 
 import cython
 from cython import address, cast, size_t
@@ -217,7 +218,7 @@ def _probe_first_entries(cache: CacheRef, window: WindowRef) -> size_t:
     pending: size_t = 0
     i: size_t
     j: size_t
-    for i in range(AHEAD if count > AHEAD // 2 else 0):
+    for i in range(AHEAD):
         prefetch(buckets + window.places[i])
     for i in range(0, count, 4):
         for j in range(4):

@@ -165,7 +165,7 @@ class Rows:
 
     def encode_all(self) -> Ids:
         ids: Ids = self.room()
-        if self.size + 16 * self.count < SHARE:
+        if self.is_one_share:
             self.encode_jobs(0, self.jobs.size // cython.sizeof(Job), ids)
         else:
             for share in self.shares():
