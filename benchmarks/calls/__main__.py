@@ -19,7 +19,7 @@ from benchmarks.suite import OURS, Suite, Trial
 from benchmarks.work import WORK, write
 
 ALLOWANCE = 0.1
-"""Seconds by which a call that is made once, such as loading, may be behind."""
+"""Seconds by which start-up may be behind."""
 
 
 class Cell(NamedTuple):
@@ -31,7 +31,7 @@ class Cell(NamedTuple):
 
     @property
     def is_slower(self) -> bool:
-        allowed = self.peer_seconds + ALLOWANCE * (self.place.given == "once")
+        allowed = self.peer_seconds + ALLOWANCE * (self.place.given == "start")
         return bool(self.peer) and self.seconds > allowed
 
     def __str__(self) -> str:

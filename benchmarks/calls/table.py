@@ -36,6 +36,7 @@ TOKENIZER: dict[str, list[Call]] = {
     "text": [
         ours("t.encode(x)", gigatoken_nanotoken_kitoken_sp="t.encode(x)",
              tk_tk1_tokie_fastokens="t.encode(x).ids"),
+        ours("t.encode_batch([x])", **{ALL: "engine.encode_batch([x])"}),
         ours("t.pieces(x)", nanotoken_tk1="t.tokenize(x)", sp="t.encode(x, out_type=str)",
              tk_tokie="t.encode(x).tokens"),
         ours("t.count(x)", **COUNT),
@@ -110,8 +111,8 @@ TOKENIZER: dict[str, list[Call]] = {
         ours("t.definition"),
         ours("t.stream_decoder()", tk1="t.decode_stream()", tk_fastokens="DecodeStream()"),
     ],
+    "start": [ours("load()", **{ALL: "load()"})],
     "once": [
-        ours("load()", **{ALL: "load()"}),
         ours("pickle.loads(pickle.dumps(t))", sp_tk_tk1="pickle.loads(pickle.dumps(t))"),
         ours("t.with_tokens(['<new>'])", tk="t.add_tokens(['<new>'])"),
         ours("t.save(f'{x}.loom')", tokie_tk="t.save(x)", kitoken="t.to_file(x)"),
@@ -145,7 +146,8 @@ TIKTOKEN: dict[str, list[Call]] = {
     "id": ["t.decode_single_token_bytes(x)", "t.decode([x])", "t.is_special_token(x)"],
     "piece": ["t.encode_single_token(x)"],
     "nothing": ["t.eot_token", "t.n_vocab", "t.max_token_value", "t.special_tokens_set"],
-    "once": ["load()", "t.token_byte_values()", "pickle.loads(pickle.dumps(t))"],
+    "start": ["load()"],
+    "once": ["t.token_byte_values()", "pickle.loads(pickle.dumps(t))"],
 }
 
 FORMS = ("str", "bytes", "'numpy'", "'proto'", "'serialized_proto'", "'offset_mapping'")
@@ -173,7 +175,8 @@ SENTENCEPIECE: dict[str, list[Call]] = {
     "piece": ["t.piece_to_id(x)", "t[x]"],
     "nothing": ["t.get_piece_size()", "len(t)", "t.unk_id()", "t.bos_id()", "t.eos_id()",
                 "t.pad_id()"],
-    "once": ["load()", "t.serialized_model_proto()", "pickle.loads(pickle.dumps(t))"],
+    "start": ["load()"],
+    "once": ["t.serialized_model_proto()", "pickle.loads(pickle.dumps(t))"],
 }
 NBEST: dict[str, list[Call]] = {
     "text": [f"t.nbest_encode_as_{form}(x, 8)" for form in ("ids", "pieces", "numpy", "proto")],
@@ -204,7 +207,7 @@ CLIP: dict[str, list[Call]] = {
     "texts": ["t.tokenize_batch(x)", ours("openai.tokenize(x, truncate=True)")],
     "ids": ["t.decode(x)"],
     "nothing": ["t.start_of_text()", "t.end_of_text()"],
-    "once": ["load()"],
+    "start": ["load()"],
 }
 
 # The crate has no Python binding to run beside these.

@@ -39,7 +39,7 @@ def tokens(names: Names, texts: list[str]) -> Iterator[int]:
 INPUTS: dict[str, Callable[[Names, list[str]], list[Any]]] = {
     "text": lambda _, texts: texts,
     "texts": lambda _, texts: batches(texts),
-    "batch": lambda names, texts: list(map(names["engine"].encode_batch, batches(texts))),
+    "batch": lambda names, texts: list(map(names["engine"].encode_batch, batches(texts) * 8)),
     "ids": lambda names, texts: list(filter(None, map(names["ids"], texts))),
     "array": lambda names, texts: [np.array(ids, "u4") for ids in INPUTS["ids"](names, texts)],
     "rows": lambda names, texts: batches(INPUTS["ids"](names, texts)),
@@ -48,9 +48,11 @@ INPUTS: dict[str, Callable[[Names, list[str]], list[Any]]] = {
     "piece": lambda names, texts: list(map(names["piece"], tokens(names, texts))),
     "nothing": lambda _, texts: [None] * 1_000,
     "once": lambda names, _: [names["path"]],
+    "start": lambda names, _: [names["path"]],
 }
-ONE_SIZE = ("id", "piece", "nothing", "once")
-NO_TEXT = ("nothing", "once")
+ONCE = ("once", "start")
+NO_TEXT = ("nothing", *ONCE)
+ONE_SIZE = ("id", "piece", *NO_TEXT)
 
 
 class Place(NamedTuple):
@@ -117,11 +119,11 @@ def places(group: str, kind: str, is_first: bool) -> Iterator[tuple[Place, Call]
 def time_call(code: str, names: Names, given: str, rounds: list[list[str]]) -> Timing:
     exec(f"def once(x): return {code}\ndef loop(inputs):\n for x in inputs: {code}", names)
     checksum, seconds = 0, []
-    if given != "once":
+    if given not in ONCE:
         # This also makes the tables that a call builds on first use.
         sample = INPUTS[given](names, ["Héllo there, 世界!", "It's a loom."] * (BATCH // 2))
         checksum = zlib.crc32(repr(plain(names["once"](sample[0]))).encode())
-    for texts in rounds[: 1 if given == "once" else None]:
+    for texts in rounds[: 1 if given in ONCE else None]:
         inputs = INPUTS[given](names, texts)
         start = time.perf_counter()
         names["loop"](inputs)

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 from tokenloom.errors import ArgumentError, ArgumentTypeError, MissingExtraError
-from tokenloom.kernels.calls.batch import RowViews
+from tokenloom.kernels.calls.batch import RowViews, batch_of
 from tokenloom.kernels.encoding.encoder import Encoder
 from tokenloom.kernels.encoding.rows import Ids, Rows, to_lists
 
@@ -31,6 +31,8 @@ Texts = Iterable[str | bytes] | PackedTexts
 
 class Batch(RowViews):
     """Rows of ids, end to end in one array. `batch[i]` is a view of row i."""
+
+    __slots__ = ("__weakref__",)
 
     if TYPE_CHECKING:
 
@@ -80,7 +82,8 @@ def encode_rows(
         _add(rows, texts)
     threads = 1 if rows.is_one_share else threads or usable_cores()
     ids = rows.encode_all() if threads == 1 else _encode_on_threads(rows, threads)
-    return Batch(ids, rows.starts(), ids.width, id_count)
+    batch: Batch = batch_of(Batch, rows, ids, id_count)
+    return batch
 
 
 def usable_cores() -> int:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
-from tokenloom.batch import Batch, Texts, encode_rows
+from tokenloom.batch import Batch, encode_rows
 from tokenloom.chunking import Chunk, chunk, truncate
 from tokenloom.definition import AddedToken, Definition
 from tokenloom.engine.assembly import Engine
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from tokenloom.chat import Chat, ChatEncoder
     from tokenloom.inputs import InputBuilder
     from tokenloom.sampling import Sampling
-    from tokenloom.streaming import StreamDecoder
 
 Specials = bool | Collection[str]
 
@@ -32,9 +31,10 @@ class Tokenizer(Core):
     """
 
     engine: Engine
+    _encode_rows = staticmethod(encode_rows)
 
     def __init__(self, definition: Definition) -> None:
-        super().__init__(Engine(definition))
+        super().__init__(Engine(definition), Batch)
 
     def __reduce__(self) -> tuple[type[Tokenizer], tuple[Definition]]:
         return type(self), (self.definition,)
@@ -51,21 +51,6 @@ class Tokenizer(Core):
     def special_tokens(self) -> Mapping[str, int]:
         """The id of each special token, by its content."""
         return MappingProxyType(self.engine.special_ids)
-
-    def encode_batch(
-        self,
-        texts: Texts,
-        *,
-        add_special_tokens: bool = True,
-        parse_special_tokens: Specials = False,
-        threads: int | None = None,
-    ) -> Batch:
-        """Encode an iterable of texts, or an Arrow string array, without the GIL.
-
-        By default it uses every core that the process may run on. The ids never depend on that.
-        """
-        encoder = self.engine.encoder(parse_special_tokens)
-        return encode_rows(encoder, self.vocab_size, texts, add_special_tokens, threads)
 
     def decode_batch(
         self, rows: Iterable[Iterable[int]], *, skip_special_tokens: Specials = False
@@ -128,12 +113,6 @@ class Tokenizer(Core):
 
         return ChatEncoder(self.engine)
 
-    @cached_property
-    def _open_stream(self) -> partial[StreamDecoder]:
-        from tokenloom.streaming import StreamDecoder
-
-        return partial(StreamDecoder, self.engine.decoder)
-
     def sample(
         self,
         text: str | bytes,
@@ -174,7 +153,10 @@ class Tokenizer(Core):
         """A new tokenizer with these added tokens, at the ids that tokenizers would give them."""
         from tokenloom.editing import with_tokens
 
-        return Tokenizer(with_tokens(self.engine, tokens, special=special))
+        definition = with_tokens(self.engine, tokens, special=special)
+        tokenizer = Tokenizer.__new__(Tokenizer)
+        Core.__init__(tokenizer, Engine(definition, like=self.engine), Batch)
+        return tokenizer
 
     def save(self, path: str | os.PathLike[str], *, lossy: bool = False) -> None:
         """Write a .loom, .json, .model or .tiktoken file, whole or not at all.

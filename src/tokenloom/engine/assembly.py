@@ -3,13 +3,13 @@
 from collections.abc import Collection
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from tokenloom import limits
 from tokenloom.definition import BPE, Definition, TokenKind, Unigram
 from tokenloom.engine import added
 from tokenloom.engine.cuts import build_cuts, segment_rules, splits_text
-from tokenloom.engine.models import build_model
+from tokenloom.engine.models import Built, build_model
 from tokenloom.engine.plain import build_plain_chunks
 from tokenloom.engine.rules import Rule
 from tokenloom.engine.seams import find_seams
@@ -25,6 +25,9 @@ if TYPE_CHECKING:
     from tokenloom.engine.pieces import PieceNames
     from tokenloom.kernels.decoding.decoder import Decoder
 
+K = TypeVar("K")
+V = TypeVar("V")
+
 _NONE: frozenset[int] = frozenset()
 _KEPT_ENCODERS = 16
 _KEPT_PROGRAMS = 3
@@ -39,13 +42,24 @@ class Engine:
     """Builds each kernel when it is first needed. Two threads may build one twice, harmlessly.
 
     With `independent_cuts`, a caller may use any of the scanner's cuts and pass over the others.
+    The tables of the model are taken from the engine `like`, if that has the same one.
     """
 
-    def __init__(self, definition: Definition, *, independent_cuts: bool = False) -> None:
+    def __init__(
+        self,
+        definition: Definition,
+        *,
+        independent_cuts: bool = False,
+        like: "Engine | None" = None,
+    ) -> None:
         if not isinstance(definition, Definition):
             raise ArgumentTypeError(f"expected a Definition, not {type(definition).__name__}")
         self.definition, self._independent_cuts = definition, independent_cuts
-        self.tokens = Tokens(definition.model.vocabulary)
+        shares = like is not None and like.definition.model is definition.model
+        self.tokens: Tokens = (
+            like.tokens if like and shares else Tokens(definition.model.vocabulary)
+        )
+        self._models: dict[frozenset[int], Built] = like._models if like and shares else {}
         self.id_count = _count_ids(definition)
         expect_ids(self.id_count)
         self.special_ids = {t.content: t.id for t in definition.added_tokens if t.special}
@@ -61,7 +75,7 @@ class Engine:
                 encoder = self._build_encoder(specials)
             except (UnicodeEncodeError, OverflowError) as error:
                 raise DefinitionError(f"the definition has an impossible value: {error}") from None
-            self._encoders = dict([*self._encoders.items(), (specials, encoder)][-_KEPT_ENCODERS:])
+            self._encoders = _with_newest(self._encoders, specials, encoder, _KEPT_ENCODERS)
         return encoder
 
     def specials(self, parse_special_tokens: bool | Collection[str]) -> frozenset[int]:
@@ -126,33 +140,36 @@ class Engine:
         kinds = self.tokens.vocabulary.kinds
         kept_out = [t for t in self.definition.added_tokens if t.special and t.id not in specials]
         inert = (TokenKind.ABSENT, TokenKind.UNKNOWN, TokenKind.CONTROL, TokenKind.LITERAL)
-        hidden = {t.id for t in kept_out if t.id < len(kinds) and kinds[t.id] not in inert}
-        key = frozenset(hidden | {t.id for t in kept_out if t.normalized})
+        hidden = frozenset(t.id for t in kept_out if t.id < len(kinds) and kinds[t.id] not in inert)
+        key = hidden | {t.id for t in kept_out if t.normalized}
         compiled = self._programs.get(key)
         if compiled is None:
             compiled = self._build_program(specials, hidden)
-            self._programs = dict([*self._programs.items(), (key, compiled)][-_KEPT_PROGRAMS:])
+            self._programs = _with_newest(self._programs, key, compiled, _KEPT_PROGRAMS)
         return compiled
 
-    def _build_program(self, specials: frozenset[int], hidden: set[int]) -> _Compiled:
+    def _build_program(self, specials: frozenset[int], hidden: frozenset[int]) -> _Compiled:
         definition = self.definition
         if not any(
             t.normalized and (not t.special or t.id in specials) for t in definition.added_tokens
         ):
             definition = replace(definition, added_tokens=())
-        model, reach = build_model(definition.model, self.tokens, hidden)
+        if (built := self._models.get(hidden)) is None:
+            built = build_model(definition.model, self.tokens, hidden)
+            self._models = _with_newest(self._models, hidden, built, _KEPT_PROGRAMS)
+        model, reach = built
         pipeline = build_pipeline(definition, specials)
         one_piece = not splits_text(definition)
         by_character = not (isinstance(definition.model, BPE) and definition.model.byte_level)
         # A chunk is a whole piece to the model, so the model must not care where a piece ends.
         cuts_inside = reach is not None and one_piece and by_character and not model.ends_used
-        model_rules = reach.rules() if reach is not None and cuts_inside else []
+        model_rules = reach.rules if reach is not None and cuts_inside else []
         rules = segment_rules(definition, model_rules, pipeline.edges_used)
-        fragmenter, seams = None if reach is None else reach.fragmenter(), None
+        fragmenter, seams = None if reach is None else reach.fragmenter, None
         # A piece's running score cannot be resumed, but a segment's can.
         resumes = one_piece or not isinstance(definition.model, Unigram)
         if reach is not None and resumes and not model.ends_used:
-            seams = find_seams(definition, reach.known_characters())
+            seams = find_seams(definition, reach.known_characters)
         sequel = None if self._independent_cuts else partial(sequel_of, definition)
         program = Program(
             pipeline,
@@ -165,6 +182,11 @@ class Engine:
             end_matters=_end_matters(definition),
         )
         return _Compiled(program, rules)
+
+
+def _with_newest(kept: dict[K, V], key: K, value: V, most: int) -> dict[K, V]:
+    """A new dict, as other threads and engines may be reading the old one."""
+    return dict([*kept.items(), (key, value)][-most:])
 
 
 def _end_matters(definition: Definition) -> bytes:

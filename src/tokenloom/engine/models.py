@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 from string import digits
 
 from tokenloom.definition import BPE, LongestMatch, Model, TokenKind, Unigram, WordLevel, WordPiece
@@ -36,16 +37,19 @@ class Reach:
     """Unknown neighbours fuse, so 1. Where unknown characters are dropped, 2."""
     respells_runs: bool = False
 
+    @cached_property
     def fragmenter(self) -> Fragmenter:
         kind = RunFragmenter if self.respells_runs else Fragmenter
         return kind(self.tokens, self.usable, self.known, self.known_needed)
 
+    @cached_property
     def known_characters(self) -> CharSet:
         return CharSet.from_table(self.known) if self.known_needed else EVERYTHING
 
+    @cached_property
     def rules(self) -> list[Rule]:
         """Cuts before and after each group, beside the characters that no token joins to it."""
-        known = self.known_characters()
+        known = self.known_characters
         groups = [CharSet.of(group) & known for group in _GROUPS]
         table = bytearray(PLANE + 1)
         for i, group in enumerate(groups):
@@ -62,9 +66,10 @@ class Reach:
         ]
 
 
-def build_model(
-    model: Model, tokens: Tokens, hidden: Collection[int]
-) -> tuple[model_kernel.Model, Reach | None]:
+Built = tuple[model_kernel.Model, Reach | None]
+
+
+def build_model(model: Model, tokens: Tokens, hidden: Collection[int]) -> Built:
     """The model's kernel and, if it gives the same ids on a piece's fragments, its reach."""
     if not (isinstance(model, BPE) and model.byte_level):
         tokens.require_text()

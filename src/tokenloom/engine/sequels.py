@@ -7,10 +7,10 @@ from tokenloom.engine.patterns.automaton import DEAD, START, Automaton
 from tokenloom.engine.rules import Rule
 from tokenloom.engine.splitting.stages import sole_automaton
 from tokenloom.kernels.charsets import ASCII, CharSet
+from tokenloom.kernels.encoding.parts import LONG_NUMBER
 
 _DIGITS = CharSet.of(digits)
 _LONGEST_GROUP = 64
-_LONG_NUMBER = 1024  # as in kernels/encoding/parts.pxd
 
 
 def sequel_of(definition: Definition, rule: Rule) -> Rule | None:
@@ -53,7 +53,7 @@ def digit_group(definition: Definition) -> int:
 
 
 def _may_overlap_number(token: str) -> bool:
-    return token[:1] in digits or token[-1] in digits or len(token) >= _LONG_NUMBER
+    return token[:1] in digits or token[-1] in digits or len(token) >= LONG_NUMBER
 
 
 def _automaton_on_raw_text(definition: Definition) -> Automaton | None:

@@ -22,6 +22,7 @@ from tokenloom.definition import (
 )
 from tokenloom.engine.decoding import steps
 from tokenloom.engine.decoding.pieces import Pieces, list_pieces, skip_flags
+from tokenloom.engine.decoding.sieve import Sieve
 from tokenloom.engine.decoding.steps import Place, Step
 from tokenloom.engine.normalizers import build_rewriters
 from tokenloom.errors import DefinitionError
@@ -60,6 +61,10 @@ class Plan(NamedTuple):
     bare_pieces: bool = False
     """No step was folded: `body` holds marked pieces."""
     skip_flags: Callable[[object], int] = skip_flags
+
+    def sieve(self) -> Sieve:
+        """A new one, for a stream."""
+        return Sieve(self.later_steps)
 
 
 def make_plan(definition: Definition, tokens: Tokens) -> Plan:

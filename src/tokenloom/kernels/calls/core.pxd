@@ -10,6 +10,7 @@ cdef class Core:
     cdef Names built_names
     cdef object id_count
     cdef dict role_ids
+    cdef type batch_type
 
     cdef Encoder encoder_for(self, object parse_special_tokens)
     cdef Decoder decoder(self)

@@ -6,9 +6,13 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 import cython
+from cython.cimports.tokenloom.kernels.calls.batch import batch_of
+from cython.cimports.tokenloom.kernels.calls.small import is_small
 from cython.cimports.tokenloom.kernels.decoding.decoder import Decoder
 from cython.cimports.tokenloom.kernels.decoding.names import Names
-from cython.cimports.tokenloom.kernels.encoding.encoder import PART, Encoder
+from cython.cimports.tokenloom.kernels.decoding.stream import StreamDecoder
+from cython.cimports.tokenloom.kernels.encoding.encoder import NO_LIMIT, PART, Encoder
+from cython.cimports.tokenloom.kernels.encoding.rows import Rows
 
 from tokenloom.errors import ArgumentError
 
@@ -17,8 +21,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from tokenloom.analysis import Encoding
-    from tokenloom.batch import Texts
-    from tokenloom.streaming import StreamDecoder
+    from tokenloom.batch import Batch, Texts
 
 Side = Literal["left", "right"]
 
@@ -26,14 +29,14 @@ Side = Literal["left", "right"]
 @cython.cclass
 @cython.annotation_typing(False)
 class Core:
-    """`_analyzer`, `_inputs` and `_open_stream` are the subclass's, built on first use."""
+    """`_analyzer`, `_inputs` and `_encode_rows` are the subclass's."""
 
-    def __init__(self, engine: Any) -> None:
+    def __init__(self, engine: Any, batch_type: type[Batch]) -> None:
         if self.engine is not None:
             raise TypeError("a Tokenizer never changes once built")
         self.plain = engine.encoder(False)
         self.id_count, self.role_ids = engine.id_count, dict(engine.definition.roles)
-        self.engine = engine
+        self.batch_type, self.engine = batch_type, engine
 
     @property
     def vocab_size(self) -> int:
@@ -77,6 +80,27 @@ class Core:
         spelled out in the text stays text, unless `parse_special_tokens` is True or lists it.
         """
         return self.encoder_for(parse_special_tokens).to_list(text, add_special_tokens)
+
+    def encode_batch(
+        self,
+        texts: Texts,
+        *,
+        add_special_tokens: bool = True,
+        parse_special_tokens: bool | Collection[str] = False,
+        threads: int | None = None,
+    ) -> Batch:
+        """Encode an iterable of texts, or an Arrow string array, without the GIL.
+
+        By default it uses every core that the process may run on. The ids never depend on that.
+        """
+        encoder = self.encoder_for(parse_special_tokens)
+        if (threads is None or (type(threads) is int and threads > 0)) and is_small(texts):
+            rows = cython.declare(Rows, Rows.__new__(Rows))
+            rows.open(encoder, add_special_tokens, NO_LIMIT, False)
+            rows.add_texts(texts)
+            return batch_of(self.batch_type, rows, rows.encode_all(), self.id_count)
+        subclass: Any = self
+        return subclass._encode_rows(encoder, self.id_count, texts, add_special_tokens, threads)
 
     def count(
         self,
@@ -172,8 +196,9 @@ class Core:
         stop: Collection[str] = (),
     ) -> StreamDecoder:
         """A decoder for ids that come one at a time, after `prompt_ids`."""
-        subclass: Any = self
-        return subclass._open_stream(prompt_ids, skip_special_tokens, stop)
+        stream = cython.declare(StreamDecoder, StreamDecoder.__new__(StreamDecoder))
+        stream.open(self.decoder(), prompt_ids, skip_special_tokens, stop)
+        return stream
 
     @cython.cfunc
     @cython.annotation_typing(True)

@@ -1,10 +1,16 @@
 # The piece of each id, and the id of each piece. `engine.pieces.PieceNames` makes one.
 
-from tokenloom.kernels.base cimport Buffer, u32
+from tokenloom.kernels.base cimport u8, u32
 from tokenloom.kernels.tokens cimport Tokens
 
 cdef extern from "Python.h":
-    str str_of_units "PyUnicode_FromKindAndData"(int size, const void* units, Py_ssize_t count)
+    str new_str "PyUnicode_New"(Py_ssize_t size, Py_UCS4 widest)
+    void set_char "PyUnicode_WRITE"(int kind, void* data, Py_ssize_t at, Py_UCS4 character)
+
+cdef enum:
+    SHORT_PIECE = 60  # characters that are searched for without an allocation
+
+ctypedef u8 ShortRoom[4 * SHORT_PIECE + 16]
 
 
 cdef class Names:
@@ -12,7 +18,7 @@ cdef class Names:
     cdef bint byte_level
     cdef list spelled  # by id: its piece, or None until that is first asked for
     cdef dict added    # the pieces of added tokens, by id
-    cdef dict found    # the id of each piece that has been looked up
+    cdef dict as_written  # the ids of pieces that are no token's bytes
 
     cdef str name(self, u32 token)
     # Any object that stands for an integer.
@@ -21,5 +27,4 @@ cdef class Names:
     cpdef list rename(self, list ids)
     cpdef object find(self, object piece)
     cdef str spell(self, u32 token)
-    cdef object search(self, object piece)
-    cdef bint read(self, object piece, Buffer* out) except -1
+    cdef u32 search(self, str piece, u8* room)

@@ -5,20 +5,10 @@ from typing import Any
 
 import cython
 from cython import Py_ssize_t, Py_UCS4, address, cast, size_t
-from cython.cimports.tokenloom.kernels.base import (
-    NO_TOKEN,
-    Buffer,
-    BufferRef,
-    Text,
-    U8s,
-    U16s,
-    append,
-    release,
-    reserve,
-    u32,
-)
+from cython.cimports.tokenloom.kernels.base import NO_TOKEN, Text, U8s, u16, u32
 from cython.cimports.tokenloom.kernels.decoding.ids import clamped
-from cython.cimports.tokenloom.kernels.decoding.names import str_of_units
+from cython.cimports.tokenloom.kernels.decoding.names import SHORT_PIECE, ShortRoom, new_str, set_char
+from cython.cimports.tokenloom.kernels.encoding.source import PyUnicode_DATA, PyUnicode_KIND
 from cython.cimports.tokenloom.kernels.tokens import (
     ABSENT,
     LITERAL,
@@ -32,11 +22,9 @@ from cython.cimports.tokenloom.kernels.utf8 import write_char
 from tokenloom.definition.alphabet import BYTE_ALPHABET
 from tokenloom.errors import ArgumentTypeError, InvalidTokenError
 
-_ALPHABET = cython.declare(str, BYTE_ALPHABET)
-# By code point, its byte or -1.
-_BYTES = cython.declare(
-    tuple, tuple(map(BYTE_ALPHABET.find, map(chr, range(ord(max(BYTE_ALPHABET)) + 1))))
-)
+# GPT-2's alphabet: each byte's code point, and each code point's byte or -1.
+_CODES = cython.declare(u16[256], list(map(ord, BYTE_ALPHABET)))
+_BYTES = cython.declare(cython.short[512], list(map(BYTE_ALPHABET.find, map(chr, range(512)))))
 
 
 @cython.cclass
@@ -49,7 +37,8 @@ class Names:
     def __init__(
         self, tokens: Tokens, byte_level: bool, added: dict[int, str], as_written: dict[str, int]
     ) -> None:
-        self.tokens, self.byte_level, self.added, self.found = tokens, byte_level, added, as_written
+        self.tokens, self.byte_level = tokens, byte_level
+        self.added, self.as_written = added, as_written
         spelled: list[Any] = [None] * tokens.table.count
         for token, piece in added.items():
             if 0 <= token < len(spelled):
@@ -91,13 +80,20 @@ class Names:
     def find(self, piece: object) -> Any:
         """The id of a piece, or of a token's raw bytes; else None."""
         if not isinstance(piece, str):
-            return self.search(piece)
-        token = self.found.get(piece)
-        if token is None:
-            token = self.search(piece)
-            if token is not None:
-                self.found[piece] = token
-        return token
+            if not isinstance(piece, bytes):
+                raise ArgumentTypeError(f"a piece must be str or bytes, not {type(piece).__name__}")
+            return self.tokens.find(bytes(piece))
+        if self.as_written and piece in self.as_written:
+            return self.as_written[piece]
+        size: size_t = len(cast(str, piece))
+        short = cython.declare(ShortRoom)
+        token: u32 = NO_TOKEN
+        if size <= SHORT_PIECE:
+            token = self.search(cast(str, piece), short)
+        elif size <= self.tokens.table.longest:
+            room: bytearray = bytearray(4 * size + 16)
+            token = self.search(cast(str, piece), room)
+        return None if token == NO_TOKEN else token
 
     def find_all(self, pieces: list[Any]) -> Any:
         """The ids of a list of `str`, or None unless each has one."""
@@ -117,47 +113,27 @@ class Names:
         size: size_t = token_size(address(self.tokens.table), token)
         if not self.byte_level or self.tokens.table.kinds[token] == LITERAL:
             return cast(cython.p_char, text)[:size].decode("utf-8", "replace")
-        room: bytearray = bytearray(2 * size)
-        units: U16s = cast(U16s, cast(U8s, room))
+        widest: u32 = 0
         i: size_t
         for i in range(size):
-            character: Py_UCS4 = _ALPHABET[text[i]]
-            units[i] = cast(u32, character)
-        return str_of_units(2, units, size)
+            widest |= _CODES[text[i]]
+        piece: str = new_str(size, widest)
+        for i in range(size):
+            set_char(PyUnicode_KIND(piece), PyUnicode_DATA(piece), i, _CODES[text[i]])
+        return piece
 
     @cython.cfunc
-    def search(self, piece: Any) -> Any:
-        if not isinstance(piece, (str, bytes)):
-            raise ArgumentTypeError(f"a piece must be str or bytes, not {type(piece).__name__}")
-        data: Buffer = Buffer(cython.NULL, 0, 0)
-        token: u32 = NO_TOKEN
-        try:
-            if self.read(piece, address(data)):
-                token = find_token(address(self.tokens.table), data.data, data.size)
-        finally:
-            release(address(data))
-        return None if token == NO_TOKEN else token
-
-    @cython.cfunc
-    @cython.exceptval(-1, check=False)
-    def read(self, piece: Any, out: BufferRef) -> cython.bint:
-        """Put the piece's bytes in `out`. False if they can be no token's."""
-        text: str | None = None if isinstance(piece, bytes) else cast(str, piece)
-        size: size_t = len(cast(bytes, piece)) if text is None else len(text)
-        if size > self.tokens.table.longest:
-            return False
-        if not reserve(out, 4 * size):
-            raise MemoryError
-        if text is None:
-            return append(out, cast(Text, cast(bytes, piece)), size)
+    def search(self, piece: str, room: U8s) -> u32:
+        """`room` holds four bytes for each character, and 16 more."""
+        size: size_t = 0
         character: Py_UCS4
-        for character in text:
+        for character in piece:
             code: u32 = cast(u32, character)
             if not self.byte_level:
-                out.size += write_char(out.data + out.size, code)
-            elif code < len(_BYTES) and (byte := _BYTES[code]) >= 0:
-                out.data[out.size] = byte
-                out.size += 1
+                size += write_char(room + size, code)
+            elif code < 512 and _BYTES[code] >= 0:
+                room[size] = _BYTES[code]
+                size += 1
             else:
-                return False
-        return True
+                return NO_TOKEN
+        return find_token(address(self.tokens.table), room, size)

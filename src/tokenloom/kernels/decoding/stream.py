@@ -33,82 +33,128 @@ from cython.cimports.tokenloom.kernels.decoding.text import make_str, unfinished
 from tokenloom.errors import InvalidTokenError
 
 
+@cython.final
+@cython.no_gc
+@cython.freelist(8)
 @cython.cclass
-class Stream:
-    """The base of `streaming.StreamDecoder`, whose `_sift` sees all text while `_sifts` is set.
+class StreamDecoder:
+    """The steps and `flush()`, joined, are the text that the ids add to the decoded prompt.
 
-    A plan's `finish` is left to the subclass. If that cannot run it bit by bit, the stream
-    `holds_all`, and no text is settled before the end.
+    Text that a step returns is final and never holds half a character. With `stop`, the text ends
+    before the first of those strings to be completed. One stream serves one thread at a time.
     """
 
     @cython.annotation_typing(False)
     def __init__(
         self,
         decoder: Decoder,
-        prompt_ids: Any = (),
+        prompt_ids: Iterable[int] = (),
         skip_special_tokens: bool | Iterable[str] = False,
         stop: str | Iterable[str] | None = (),
     ) -> None:
-        if not isinstance(decoder, Decoder) or self._decoder is not None:
+        if not isinstance(decoder, Decoder) or self.decoder is not None:
             raise TypeError("a stream is initialised once, with a decoder")
-        cast(Decoder, decoder).begin(address(self.cursor), skip_special_tokens, True)
-        self._decoder = decoder
-        subclass: Any = self
-        if self._decoder.finish is not None:
-            self.holds_all = not subclass._start_edits()
-        if type(prompt_ids) is not tuple or prompt_ids:
-            self.step(prompt_ids)
-            if self.pending.size or self._sifts:
-                subclass.flush()
-            self.count_from_here()
-        if type(stop) is not tuple or stop:
-            subclass._start_stops(stop)
+        self.open(decoder, prompt_ids, skip_special_tokens, stop)
 
     def __dealloc__(self) -> None:
         release(address(self.ids))
         release(address(self.pending))
+
+    @property
+    def stopped(self) -> str | None:
+        """The stop string that ended the text, once one has."""
+        with cython.critical_section(self):
+            sieve = self.sieve
+        return None if sieve is None else sieve.stopped
 
     def step(self, ids: Any, /) -> str:
         """Take one id or several, and return the text that is now final. That may be "".
 
         A bad id raises `InvalidTokenError` and leaves the stream as it was.
         """
-        if self._decoder is None:
-            raise RuntimeError("the stream was not initialised")
+        _require_open(self)
         with cython.critical_section(self):
             ids = self.take_ids(ids)
             tokens: U32s = cast(U32s, self.ids.data)
             count: size_t = self.ids.size // 4
             i: size_t
             for i in range(count):
-                if is_gap(self._decoder.body.entries + tokens[i]):
+                if is_gap(self.decoder.body.entries + tokens[i]):
                     raise InvalidTokenError(index(ids[i]), self.position + i)
-            self._decoder.write(address(self.cursor), tokens, count, address(self.pending))
+            self.decoder.write(address(self.cursor), tokens, count, address(self.pending))
             self.position += count
             text: str = "" if self.holds_all else self.take_settled()
-        return self._sift(text) if self._sifts and text else text
+            sieve = self.sieve
+        if sieve is not None and text:
+            text, sieve = sieve.sift(text)
+            _keep(self, sieve)
+        return text
 
-    @cython.critical_section
-    def _ending(self) -> str:
+    def flush(self) -> str:
+        """The text that was held back. Call it when the generation has ended."""
+        _require_open(self)
+        with cython.critical_section(self):
+            text: str = self.ending()
+            sieve = self.sieve
+        if text or sieve is not None:
+            text, sieve = (sieve or self.decoder.plan().sieve()).flush(text)
+            _keep(self, sieve)
+        return text
+
+    def copy(self) -> StreamDecoder:
+        """A stream that goes on from here by itself: for beams, and for rolling back."""
+        twin: StreamDecoder = StreamDecoder.__new__(StreamDecoder)
+        with cython.critical_section(self):
+            twin.decoder, twin.cursor, twin.holds_all = self.decoder, self.cursor, self.holds_all
+            twin.sent, twin.position, twin.sieve = self.sent, self.position, self.sieve
+            if not append(address(twin.pending), self.pending.data, self.pending.size):
+                raise MemoryError
+        twin.sieve = twin.sieve and twin.sieve.copy()
+        return twin
+
+    def __copy__(self) -> StreamDecoder:
+        return self.copy()
+
+    def __deepcopy__(self, memo: object) -> StreamDecoder:
+        return self.copy()
+
+    @cython.annotation_typing(False)
+    def token_bytes(self, token_id: int) -> bytes:
+        """The bytes of one id in the middle of a text, as log probabilities list them."""
+        _require_open(self)
+        plan = self.decoder.plan()
+        return bytes(plan.body[index(token_id)][plan.bare_pieces :])
+
+    @cython.cfunc
+    @cython.exceptval(-1, check=False)
+    def open(self, decoder: Decoder, prompt_ids: Any, skip: object, stop: Any) -> cython.int:
+        decoder.begin(address(self.cursor), skip, True)
+        self.decoder = decoder
+        if decoder.finish is not None:
+            sieve = decoder.plan().sieve()
+            self.sieve, self.holds_all = sieve, not sieve.edits
+        if type(prompt_ids) is not tuple or prompt_ids:
+            self.step(prompt_ids)
+            if self.pending.size or self.sieve is not None:
+                self.flush()
+            self.count_from_here()
+        if type(stop) is not tuple or stop:
+            self.sieve = self.sieve or decoder.plan().sieve()
+            self.sieve.stop_at(stop)
+        return 0
+
+    @cython.cfunc
+    def ending(self) -> str:
         """The text that is held back, as it would be if no more ids came."""
         cursor: Cursor = self.cursor
         out: Buffer = Buffer(cython.NULL, 0, 0)
-        finish = self._decoder.finish if self.holds_all else None
+        finish = self.decoder.finish if self.holds_all else None
         try:
             if not append(address(out), self.pending.data, self.pending.size):
                 raise MemoryError
-            return self._decoder.render(address(cursor), address(out), self.sent, finish)
+            return self.decoder.render(address(cursor), address(out), self.sent, finish)
         finally:
             release(address(out))
-
-    def _copy_from(self, other: Stream) -> None:
-        with cython.critical_section(other):
-            self._decoder, self.holds_all = other._decoder, other.holds_all
-            self.cursor = other.cursor
-            self.sent, self.position, self._sifts = other.sent, other.position, other._sifts
-            self.pending.size = 0
-            if not append(address(self.pending), other.pending.data, other.pending.size):
-                raise MemoryError
 
     @cython.cfunc
     @cython.exceptval(-1, check=False)
@@ -127,28 +173,43 @@ class Stream:
     def take_ids(self, ids: Any) -> Any:
         if type(ids) is int or (PyIndex_Check(ids) and not getattr(ids, "ndim", 0)):
             ids = (ids,)
-        return read_ids(ids, self._decoder.body.count, address(self.ids))
+        return read_ids(ids, self.decoder.body.count, address(self.ids))
 
     @cython.cfunc
     def take_settled(self) -> str:
         pending: BufferRef = address(self.pending)
         if not pending.size:
             return ""
-        start: size_t = self.sent + self._decoder.strip_front(address(self.cursor), pending)
-        end: size_t = pending.size - self._decoder.strippable_back(pending, start)
+        start: size_t = self.sent + self.decoder.strip_front(address(self.cursor), pending)
+        end: size_t = pending.size - self.decoder.strippable_back(pending, start)
         keep_from: size_t = end
         if self.cursor.last != NO_TOKEN:
-            keep_from -= surface_size(self._decoder.body.entries + self.cursor.last)
-            end = keep_from + _same_if_last(self._decoder, self.cursor.last)
+            keep_from -= surface_size(self.decoder.body.entries + self.cursor.last)
+            end = keep_from + _same_if_last(self.decoder, self.cursor.last)
         if end > start and (end == pending.size or self.cursor.last != NO_TOKEN):
             end -= unfinished_size(pending.data + start, end - start)
-        text: str = make_str(pending.data + start, end - start, self._decoder.per_byte)
+        text: str = make_str(pending.data + start, end - start, self.decoder.per_byte)
         keep_from = min(keep_from, end)
         self.sent = end - keep_from
         pending.size -= keep_from
         if pending.size:
             memmove(pending.data, pending.data + keep_from, pending.size)
         return text
+
+
+@cython.cfunc
+@cython.exceptval(-1, check=False)
+def _require_open(stream: StreamDecoder) -> cython.int:
+    if stream.decoder is None:
+        raise RuntimeError("the stream was not initialised")
+    return 0
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def _keep(stream: StreamDecoder, sieve: object) -> cython.void:
+    with cython.critical_section(stream):
+        stream.sieve = sieve
 
 
 @cython.cfunc

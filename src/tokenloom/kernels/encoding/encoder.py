@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 import cython
 from cython import address, cast, size_t
-from cython.cimports.cpython.exc import PyErr_CheckSignals
 from cython.cimports.libc.string import memcmp, memmove
 from cython.cimports.tokenloom.kernels.base import (
     ALL_EDGES,
@@ -52,6 +51,7 @@ from cython.cimports.tokenloom.kernels.encoding.source import (
 )
 from cython.cimports.tokenloom.kernels.encoding.workspace import Workspace
 from cython.cimports.tokenloom.kernels.normalizers.cleanup import Cleanup
+from cython.cimports.tokenloom.kernels.signals import note_progress
 
 from tokenloom import limits
 from tokenloom.errors import ArgumentTypeError, LimitError, TextError
@@ -173,8 +173,8 @@ class Encoder:
                 status = self.encode_part(address(part), edges, work, out)
             if not edges and not self.program.carries_score:
                 last, last_start, last_size = part, ids_start, out.size - ids_start
-            if start >> 22 != end >> 22:
-                status = status or _check_signals(work)
+            if end < source.length:
+                status = status or note_progress(address(work.model.watch), end - start)
             start = end
         if not status and flags & WITH_TEMPLATE and flags & SEGMENT_END and self.closing_count:
             status = append_ids(out, self.closing, self.closing_count, width)
@@ -225,18 +225,6 @@ def _repeat_ids(out: BufferRef, start: size_t, size: size_t) -> Status:
     # Ids that are only counted lie where the last ones did.
     memmove(out.data + out.size, out.data + start, size)
     out.size += size
-    return OK
-
-
-@cython.cfunc
-@cython.with_gil
-@cython.exceptval(check=False)
-def _check_signals(work: Workspace) -> Status:
-    try:
-        PyErr_CheckSignals()
-    except BaseException as error:
-        work.errors.append(error)
-        return RAISED
     return OK
 
 

@@ -44,6 +44,7 @@ from cython.cimports.tokenloom.kernels.encoding.workspace import Workspace
 from cython.cimports.tokenloom.kernels.models.fragments import Fragmenter
 from cython.cimports.tokenloom.kernels.models.model import FEW, WHOLE_PIECE, Model
 from cython.cimports.tokenloom.kernels.models.runs import SHORTEST_RUN
+from cython.cimports.tokenloom.kernels.signals import note_progress
 from cython.cimports.tokenloom.kernels.splitting.pipeline import Pipeline
 from cython.cimports.tokenloom.kernels.tokens import expect_token
 
@@ -110,7 +111,10 @@ class Misses:
         ends[0] = 0
         done: size_t = 0
         while not status and count - done > WINDOW:
-            status = self.run_window(done, WINDOW, 0, work)
+            fragments: Pieces = cast(Pieces, work.fragment_list.data) + done
+            status = self.run_window(done, WINDOW, 0, work) or note_progress(
+                address(work.model.watch), fragments[WINDOW].start - fragments[0].start
+            )
             done += WINDOW
         status = status or self.run_window(done, count - done, work.direct_count, work)
         if status:

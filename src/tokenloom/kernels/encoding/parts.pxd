@@ -1,9 +1,6 @@
 from tokenloom.kernels.encoding.scan cimport CutTableRef
 from tokenloom.kernels.encoding.source cimport SourceRef
 
-cdef enum:
-    LONG_NUMBER = 1024  # digits. engine/sequels.py relies on it.
-
 # The first cut after `at`, in the source's units, or else its length. Passes over rules
 # that look at an earlier character.
 cdef size_t next_cut(CutTableRef table, SourceRef source, size_t at) noexcept nogil

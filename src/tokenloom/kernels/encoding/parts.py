@@ -4,19 +4,22 @@ import cython
 from cython import cast, size_t
 from cython.cimports.libc.string import memcmp
 from cython.cimports.tokenloom.kernels.base import Text, U16s, U32s, u32
-from cython.cimports.tokenloom.kernels.encoding.parts import LONG_NUMBER
 from cython.cimports.tokenloom.kernels.encoding.scan import ASTRAL, EDGE_KIND, CutTableRef
 from cython.cimports.tokenloom.kernels.encoding.source import UCS2, UCS4, UNCHECKED_UTF8, SourceRef
 from cython.cimports.tokenloom.kernels.repeats import PERIOD, past_repeats
 from cython.cimports.tokenloom.kernels.utf8 import char_size, continues, read_char
+
+# A part ends inside a number only where so many digits follow.
+LONG_NUMBER = 1024
+_LONG_NUMBER = cython.declare(size_t, LONG_NUMBER)
 
 
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
 def end_of_part(table: CutTableRef, source: SourceRef, start: size_t, at: size_t) -> size_t:
-    if table.digit_group and at + LONG_NUMBER < source.length:
-        first: size_t = _start_of_number(source, at, at + LONG_NUMBER)
+    if table.digit_group and at + _LONG_NUMBER < source.length:
+        first: size_t = _start_of_number(source, at, at + _LONG_NUMBER)
         if first == at:
             first = _start_of_number(source, start, at)
             if first == start or _unit_at(source, first - 1) < 0x80:

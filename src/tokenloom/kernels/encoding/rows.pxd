@@ -34,8 +34,12 @@ cdef class Rows:
     cdef readonly size_t size  # in bytes of UTF-8, roughly
     cdef bint divides
 
+    cdef int open(self, Encoder encoder, bint with_template, size_t limit, bint divides) except -1
+    cpdef add_texts(self, object texts)
     cdef inline int add(self, Source source) except -1
     cpdef Ids room(self)
+    cpdef Ids encode_all(self)
+    cpdef bytearray starts(self)
     cdef int encode_jobs(self, size_t at, size_t last, Ids out) except -1
     cdef int fail(self, size_t job, int status, object work) except -1
 

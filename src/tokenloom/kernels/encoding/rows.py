@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from typing import Any
 
 import cython
 from cython import address, cast, size_t
 from cython.cimports.cpython.buffer import PyBuffer_FillInfo
+from cython.cimports.cpython.bytearray import PyByteArray_FromStringAndSize
 from cython.cimports.cpython.exc import PyErr_CheckSignals
 from cython.cimports.cpython.memoryview import PyMemoryView_GET_BUFFER
 from cython.cimports.libc.stdlib import realloc
@@ -74,6 +75,8 @@ class Ids:
 
     @cython.ccall
     def trim(self) -> None:
+        if self.buffer.capacity - self.buffer.size < 512:
+            return
         data: U8s = cast(U8s, realloc(self.buffer.data, self.buffer.size + PADDING))
         if data:
             self.buffer.data, self.buffer.capacity = data, self.buffer.size
@@ -87,15 +90,23 @@ class Rows:
     def __init__(
         self, encoder: Encoder, with_template: bool, limit: int | None, divides: bool
     ) -> None:
+        self.open(encoder, with_template, NO_LIMIT if limit is None else limit, divides)
+
+    @cython.cfunc
+    @cython.exceptval(-1, check=False)
+    def open(
+        self, encoder: Encoder, with_template: cython.bint, limit: size_t, divides: cython.bint
+    ) -> cython.int:
         self.encoder, self.held = encoder, []
-        self.flags = WITH_TEMPLATE * with_template
-        self.limit = NO_LIMIT if limit is None else limit
-        self.divides = divides and limit is None and not encoder.program.carries_score
+        self.flags, self.limit = WITH_TEMPLATE * with_template, limit
+        self.divides = divides and limit == NO_LIMIT and not encoder.program.carries_score
+        return 0
 
     def __dealloc__(self) -> None:
         release(address(self.jobs))
 
-    def add_texts(self, texts: Iterable[object]) -> None:
+    @cython.ccall
+    def add_texts(self, texts: Any) -> None:
         source = cython.declare(Source)
         if type(texts) is list:
             reserve(address(self.jobs), len(cast(list, texts)) * cython.sizeof(Job))
@@ -149,7 +160,7 @@ class Rows:
 
     @property
     def is_one_share(self) -> bool:
-        return self.size + 16 * self.count < SHARE
+        return _is_one_share(self)
 
     @cython.ccall
     def room(self) -> Ids:
@@ -163,9 +174,10 @@ class Rows:
             raise MemoryError
         return ids
 
+    @cython.ccall
     def encode_all(self) -> Ids:
         ids: Ids = self.room()
-        if self.is_one_share:
+        if _is_one_share(self):
             self.encode_jobs(0, self.jobs.size // cython.sizeof(Job), ids)
         else:
             for share in self.shares():
@@ -244,18 +256,27 @@ class Rows:
                 source.length += jobs[i].source.length
         return raise_for(cast(Status, status), work, address(source), f"text {row - 1}: ")
 
+    @cython.ccall
     def starts(self) -> bytearray:
         """int64: where each row starts, and last where they end. For when all jobs are done."""
         jobs: Jobs = cast(Jobs, self.jobs.data)
-        room: bytearray = bytearray(8 * self.count + 8)
+        room: bytearray = PyByteArray_FromStringAndSize(cython.NULL, 8 * self.count + 8)
         start: U64s = cast(U64s, cast(U8s, room))
         total: size_t = 0
+        start[0] = 0
         i: size_t
         for i in range(self.jobs.size // cython.sizeof(Job)):
             total += jobs[i].id_count
             start += jobs[i].flags & TEXT_START != 0
             start[0] = total
         return room
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _is_one_share(rows: Rows) -> cython.bint:
+    return rows.size + 16 * rows.count < SHARE
 
 
 def to_lists(ids: memoryview, starts: memoryview, width: size_t) -> list[list[int]]:

@@ -14,6 +14,7 @@ class Workspace:
     def __init__(self) -> None:
         self.errors = []
         self.pipeline.steps.errors = cython.cast(cython.p_void, self.errors)
+        self.model.watch.errors = self.pipeline.steps.errors
 
     def __dealloc__(self) -> None:
         self.shrink()

@@ -235,6 +235,7 @@ class BpeModel(Model):
             run.scratch[SYMBOLS].size // 4,
             run.scratch + MERGED,
             run.scratch + WORK,
+            cython.address(run.watch),
         )
 
     @cython.cfunc

@@ -14,6 +14,7 @@ from cython.cimports.tokenloom.kernels.base import (
     NO_MEMORY,
     NO_TOKEN,
     OK,
+    RAISED,
     UNSPELLABLE,
     Status,
     Text,
@@ -31,6 +32,7 @@ from cython.cimports.tokenloom.kernels.models.longest_match import (
     WordRef,
 )
 from cython.cimports.tokenloom.kernels.models.model import Model, ModelRunRef
+from cython.cimports.tokenloom.kernels.signals import note_progress
 from cython.cimports.tokenloom.kernels.tokens import (
     Tokens,
     TokenTableRef,
@@ -88,6 +90,8 @@ class LongestMatchModel(Model):
         while length:
             if self.has_length[length]:
                 self.take(cython.address(word), length, cast(Matches, run.scratch[3].data))
+                if note_progress(cython.address(run.watch), word.count):
+                    return RAISED
             length -= 1
         return _emit(cython.address(word), self.unknown, run)
 

@@ -1,6 +1,7 @@
 # What the encoder asks of a model.
 
 from tokenloom.kernels.base cimport Buffer, Piece, Status, Text, release, u8, u32
+from tokenloom.kernels.signals cimport Watch
 from tokenloom.kernels.tokens cimport Tokens
 
 cdef enum:
@@ -20,6 +21,7 @@ ctypedef struct ModelRun:
     bint wants_spans
     double score   # Unigram: the score that `encode` starts from, and then ends with
     Buffer scratch[SCRATCH_BUFFERS]
+    Watch watch
 ctypedef ModelRun* ModelRunRef
 
 

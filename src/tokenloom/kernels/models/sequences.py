@@ -6,6 +6,7 @@ from cython.cimports.libc.string import memcmp
 from cython.cimports.tokenloom.kernels.base import (
     NO_MEMORY,
     OK,
+    RAISED,
     BufferRef,
     Piece,
     Pieces,
@@ -34,13 +35,22 @@ from cython.cimports.tokenloom.kernels.models.pairs import (
 )
 from cython.cimports.tokenloom.kernels.models.sequences import BLOCK_MARGIN, BLOCK_SYMBOLS
 from cython.cimports.tokenloom.kernels.sampling.chance import DropoutRef, uniform
+from cython.cimports.tokenloom.kernels.signals import WatchRef, note_progress
+
+# In place of a number of symbols: a signal's handler raised.
+_STOPPED = cython.declare(size_t, ~cast(size_t, 0))
 
 
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
 def merge_sequence(
-    table: MergeTableRef, symbols: U32s, count: size_t, merged: BufferRef, scratch: BufferRef
+    table: MergeTableRef,
+    symbols: U32s,
+    count: size_t,
+    merged: BufferRef,
+    scratch: BufferRef,
+    watch: WatchRef,
 ) -> Status:
     merged.size = scratch.size = 0
     if not reserve(merged, count * cython.sizeof(Piece)) or not reserve(
@@ -52,11 +62,15 @@ def merge_sequence(
     if count <= LONGEST_WORD:
         left = _merge_one_word(table, symbols, count, out)
     elif count > BLOCK_SYMBOLS:
-        left = _merge_blocks(table, symbols, count, out, cast(U64s, scratch.data))
+        left = _merge_blocks(table, symbols, count, out, cast(U64s, scratch.data), watch)
     if count and not left:
         if not reserve(scratch, 40 * count):
             return NO_MEMORY
-        left = _merge_by_heap(table, symbols, count, out, cast(U64s, scratch.data), cython.NULL)
+        left = _merge_by_heap(
+            table, symbols, count, out, cast(U64s, scratch.data), cython.NULL, watch
+        )
+    if left == _STOPPED:
+        return RAISED
     merged.size = left * cython.sizeof(Piece)
     return OK
 
@@ -71,12 +85,17 @@ def merge_with_dropout(
     dropout: DropoutRef,
     merged: BufferRef,
     scratch: BufferRef,
+    watch: WatchRef,
 ) -> Status:
     merged.size = scratch.size = 0
     if not reserve(merged, count * cython.sizeof(Piece)) or not reserve(scratch, 40 * count):
         return NO_MEMORY
     out: Pieces = cast(Pieces, merged.data)
-    left: size_t = _merge_by_heap(table, symbols, count, out, cast(U64s, scratch.data), dropout)
+    left: size_t = _merge_by_heap(
+        table, symbols, count, out, cast(U64s, scratch.data), dropout, watch
+    )
+    if left == _STOPPED:
+        return RAISED
     merged.size = left * cython.sizeof(Piece)
     return OK
 
@@ -110,7 +129,7 @@ def _merge_one_word(table: MergeTableRef, symbols: U32s, count: size_t, out: Pie
 @cython.nogil
 @cython.exceptval(check=False)
 def _merge_blocks(
-    table: MergeTableRef, symbols: U32s, count: size_t, out: Pieces, scratch: U64s
+    table: MergeTableRef, symbols: U32s, count: size_t, out: Pieces, scratch: U64s, watch: WatchRef
 ) -> size_t:
     """Linear. Returns 0 if two blocks disagree, which takes merges that reach very far.
 
@@ -130,7 +149,11 @@ def _merge_blocks(
             or size < BLOCK_SYMBOLS
             or memcmp(symbols + last_start, symbols + start, 4 * size)
         ):
-            block_count = _merge_by_heap(table, symbols + start, size, block, scratch, cython.NULL)
+            block_count = _merge_by_heap(
+                table, symbols + start, size, block, scratch, cython.NULL, watch
+            )
+        if block_count == _STOPPED:
+            return _STOPPED
         if left and start + block[0].end != out[left - 1].end:
             return 0
         trusted: size_t = size if start + size == count else size - BLOCK_MARGIN
@@ -156,6 +179,7 @@ def _merge_by_heap(
     out: Pieces,
     scratch: U64s,
     dropout: DropoutRef,
+    watch: WatchRef,
 ) -> size_t:
     """n log n. An entry of the heap is stale unless `keys` still has its priority."""
     pairs: PairMapRef = cython.address(table.priorities)
@@ -167,6 +191,8 @@ def _merge_by_heap(
     size: size_t = 0
     at: u32
     for at in range(count):
+        if note_progress(watch, 1):
+            return _STOPPED
         symbols[at], following[at], preceding[at] = start_symbols[at], at + 1, at - 1
         keys[at] = NO_MERGE
         if at + 1 < count:
@@ -175,6 +201,9 @@ def _merge_by_heap(
     # Entries to retry wait at the far end of the heap's room.
     waiting: size_t = 3 * count
     while size:
+        # A heap that outgrows the processor's caches is far slower than any other kernel.
+        if note_progress(watch, 1 if count <= BLOCK_SYMBOLS else 8):
+            return _STOPPED
         best: u64 = _pop(heap, size)
         size -= 1
         at = cast(u32, best)

@@ -46,7 +46,7 @@ cdef class UnigramModel(Model):
 
     cdef double read_scores(self) except *
     cdef Status spell_unknown(self, Text text, u32 start, u32 end, ModelRun* run) noexcept nogil
-    cdef bint relax(self, Text text, u32 size, u32* last_tokens, ModelRun* run) noexcept nogil
+    cdef Status relax(self, Text text, u32 size, u32* last_tokens, ModelRun* run) noexcept nogil
     cdef Status encode_group(self, Text text, Piece* pieces, size_t count, u32* ends, ModelRun* run) noexcept nogil
     cdef u32* trace(self, Text text, Cell* cells, u32 start, u32 end, u32* out) noexcept nogil
 

@@ -10,6 +10,7 @@ from cython.cimports.tokenloom.kernels.base import (
     NO_MEMORY,
     NO_TOKEN,
     OK,
+    RAISED,
     UNSPELLABLE,
     BufferRef,
     Pieces,
@@ -46,6 +47,7 @@ from cython.cimports.tokenloom.kernels.models.unigram import (
     Cells,
     rounded,
 )
+from cython.cimports.tokenloom.kernels.signals import note_progress
 from cython.cimports.tokenloom.kernels.tokens import (
     ABSENT,
     NORMAL,
@@ -134,8 +136,9 @@ class UnigramModel(Model):
         if not reserve_tokens(run, size):
             return NO_MEMORY
         tokens: U32s = cast(U32s, run.ids.data + run.ids.size)
-        if not self.relax(text + start, size, tokens, run):
-            return NO_MEMORY
+        status: Status = self.relax(text + start, size, tokens, run)
+        if status:
+            return status
         at: u32
         if self.unknown_id == NO_TOKEN and not self.single_precision:
             # tokenizers gives up wherever an unknown edge wins, on the best path or not.
@@ -170,13 +173,13 @@ class UnigramModel(Model):
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def relax(self, text: Text, size: u32, last_tokens: U32s, run: ModelRunRef) -> cython.bint:
-        """Viterbi's forward pass, rounded as the origin rounds it. False if memory ran out."""
+    def relax(self, text: Text, size: u32, last_tokens: U32s, run: ModelRunRef) -> Status:
+        """Viterbi's forward pass, rounded as the origin rounds it."""
         longest: u32 = max(self.lattice.longest, 4)
         cells: BufferRef = address(run.scratch[CELLS])
         cells.size = 0
         if not reserve(cells, 8 * (WINDOW + longest + 1)):
-            return False
+            return NO_MEMORY
         best: p_double = cast(p_double, cells.data)
         best[0] = run.score
         ready: u32 = 1
@@ -184,7 +187,9 @@ class UnigramModel(Model):
         while size:
             window: u32 = self.lattice.find_window(text, size, run)
             if not window:
-                return False
+                return NO_MEMORY
+            if note_progress(address(run.watch), run.scratch[EDGES].size // 8):
+                return RAISED
             reach: u32 = min(size, window + longest) + 1
             for i in range(ready, reach):
                 best[i] = -INFINITY
@@ -203,7 +208,7 @@ class UnigramModel(Model):
             memmove(best, best + window, 8 * ready)
             text, last_tokens, size = text + window, last_tokens + window, size - window
         run.score = best[0]
-        return True
+        return OK
 
     @cython.cfunc
     @cython.nogil

@@ -92,6 +92,7 @@ class DropoutSampler(Sampler):
             address(dropout),
             run.scratch + MERGED,
             run.scratch + WORK,
+            address(run.watch),
         )
         request.state = dropout.state
         return status or self.model.finish(text, piece, run)
