@@ -47,6 +47,10 @@ def test_each_command_has_help(name):
             1,
             "<U+001B>[2J .txt: No such",
         ),
+        (["encode", "{vocab}", "Hello, world."], 1, "use --text"),
+        (["chunk", "{vocab}", "-t", "a", "--max-tokens", "0"], 1, "--no-add-special-tokens"),
+        (["chunk", "{vocab}", "-t", "a", "--overlap", "512"], 1, "so --overlap must"),
+        (["train", "--vocab-size", "0", "-o", "{folder}/a.json"], 1, ": --vocab-size must"),
         (["encode", "{vocab}", "{folder}"], 1, "directory"),
         (["encode", "{vocab}", "{folder}/cut.gz"], 1, "cut.gz: cannot be read"),
         (["encode", "{vocab}", "{folder}/empty.gz"], 1, "empty.gz: the file is not the archive"),
@@ -62,6 +66,15 @@ def test_an_error_is_one_harmless_line(vocab, tmp_path, arguments, status, cause
     done = run(*(argument.format(vocab=vocab, folder=tmp_path) for argument in arguments))
     assert (done.status, done.out) == (status, "")
     assert cause in done.err and done.err[:-1].isprintable()
+
+
+def test_wildcards_are_expanded_for_windows(vocab, tmp_path, monkeypatch):
+    for name, text in {"b.txt": "b", "a.txt": "a", "[a].txt": "c"}.items():
+        (tmp_path / name).write_text(text)
+    monkeypatch.setattr("tokenloom.cli.reading.sys", mock.Mock(platform="win32", stdout=None))
+    done = run("encode", vocab, tmp_path / "?.txt", tmp_path / "[a].txt")
+    assert done.out == "97 260\n98 260\n99 260\n"
+    assert "*.md: No such" in run("encode", vocab, tmp_path / "*.md").err
 
 
 def test_loading_options(tmp_path):
@@ -100,7 +113,7 @@ def test_a_closed_pipe_is_quiet_as_windows_reports_it(vocab, monkeypatch, capsys
 def test_a_full_disk_is_one_line(vocab):
     with open("/dev/full", "wb") as full, start("encode", vocab, "-t", "a", stdout=full) as process:
         assert process.wait() == 1
-        assert process.stderr.read() == b"tokenloom: [Errno 28] No space left on device\n"
+        assert process.stderr.read() == b"tokenloom: standard output: No space left on device\n"
 
 
 def test_output_that_does_not_fit_is_an_error_even_unbuffered(vocab, tmp_path):

@@ -1,14 +1,21 @@
-"""`show`, `inspect` and `compare`."""
+"""`show`, `inspect`, `compare` and `chunk`."""
 
+import json
 import re
 import sys
+from array import array
 from html.parser import HTMLParser
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from support.commands import run
 
-from tokenloom import Tokenizer
+from tokenloom import Tokenizer, load
 from tokenloom import definition as d
+from tokenloom.cli.reading import Input
+from tokenloom.kernels.texts.cells import find_rows, number_cells, tally
+from tokenloom.kernels.texts.spellings import Spellings
 
 MARKUP = "</span><script>alert(1)</script> [bold]x[/] &amp; \"' {{7*7}} :smile:"
 ESCAPES = "\x1b]0;title\x07\x9b2J\u202e\r"
@@ -65,8 +72,10 @@ def test_show_wraps_and_colours(vocab, monkeypatch):
     monkeypatch.setenv("COLUMNS", "20")
     monkeypatch.setenv("TERM", "xterm-256color")
     monkeypatch.delenv("NO_COLOR", raising=False)
-    plain, coloured = (run("show", vocab, "-t", "x" * 30, terminal=on).out for on in (False, True))
-    assert max(map(len, plain.splitlines())) == 19
+    plain, coloured = (
+        run("show", vocab, "-t", "x%d" * 10, terminal=on).out for on in (False, True)
+    )
+    assert max(map(len, plain.splitlines())) == 18
     assert coloured != plain == re.sub("\x1b\\[[0-9;]*m", "", coloured)
 
 
@@ -89,7 +98,6 @@ def test_markup_stays_text_on_the_page(fallback_vocab, tmp_path):
         ["show", "{file}", "{file}"],
         ["show", "{file}", "--html"],
         ["encode", "{file}", "--pieces"],
-        ["encode", "{file}", "--pieces", "--jsonl"],
         ["count", "{file}", "{file}"],
         ["compare", "--on", "{file}"],
         ["inspect"],
@@ -103,6 +111,52 @@ def test_escapes_never_reach_a_terminal(fallback_vocab, tmp_path, monkeypatch, a
     done = run(command, fallback_vocab, *rest, terminal=True)
     assert done.status == 0 and "<U+" in done.out.replace("&lt;", "<")
     assert re.sub("[\n\t]", "", done.out).isprintable()
+
+
+@pytest.mark.parametrize("terminal", [False, True])
+def test_json_is_exact_and_one_harmless_line(fallback_vocab, vocab, terminal):
+    def record(*arguments):
+        out = run(*arguments, terminal=terminal).out
+        assert out[:-1].isprintable()
+        return json.loads(out)
+
+    text = ESCAPES + "\x7f\x85\u2028\u2069é€"
+    assert record("chunk", vocab, "-t", text)["text"] == text
+    assert record("decode", vocab, "--jsonl", "-t", str(list(text.encode())))["text"] == text
+    pieces = record("encode", fallback_vocab, "--pieces", "--jsonl", "-t", MARKUP + ESCAPES)
+    assert pieces == {"ids": [4], "pieces": [MARKUP + ESCAPES]}
+
+
+def test_many_chunks_from_a_file_whose_name_is_not_utf8(vocab, monkeypatch):
+    text = "the cat. " * 200
+    source = Input("\udcff.txt", given=text.encode())
+    monkeypatch.setattr("tokenloom.cli.chunk.inputs", lambda *_: [source])
+    rows = map(json.loads, run("chunk", vocab, "--max-tokens", 9).out.splitlines())
+    expected = load(vocab).chunk(text, 9)
+    assert list(rows) == [{"file": source.name, **part._asdict()} for part in expected]
+
+
+@given(st.lists(st.integers(0, 5)), st.sampled_from("HI"), st.integers(1, 9))
+def test_cells_and_rows(ids, kind, room):
+    view = memoryview(array(kind, ids))
+    assert tally(view, 6).tolist() == [ids.count(i) for i in range(6)]
+    distinct, numbers = number_cells(view, bytes([0, 0, 0, 0, 1, 1]))
+    spelled = ["".join(map(str, cell)) for cell in distinct]
+    assert [spelled[i] for i in numbers] == re.findall(".[45]*", "".join(map(str, ids)))
+    assert len(set(distinct)) == len(distinct)
+    starts = find_rows(numbers, list(map(len, distinct)), [0 in cell for cell in distinct], room)
+    rows = []
+    for cell in map(spelled.__getitem__, numbers):
+        if not rows or "0" in rows[-1] or len(rows[-1] + cell) > room:
+            rows.append("")
+        rows[-1] += cell
+    table = Spellings(lambda i: spelled[i].encode(), len(spelled))
+    assert table.lines(numbers, starts, b"").decode().splitlines() == rows
+
+
+def test_an_id_past_its_table_is_refused():
+    with pytest.raises(IndexError):
+        tally(memoryview(array("H", [6])), 6)
 
 
 def test_inspect(vocab):

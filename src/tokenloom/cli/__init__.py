@@ -3,6 +3,8 @@
 Each command has the name of its module, which is imported only when it is run.
 """
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -61,6 +63,8 @@ def _tokenloom() -> None:
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Run one command, and exit. A failure is one line on standard error."""
+    # Python's last search for cycles would take a tenth of a short command's time.
+    atexit.register(gc.freeze)
     given = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
     # click's own `main` would give Ctrl-C and a closed pipe the status of bad input.
     try:

@@ -1,18 +1,17 @@
 """`tokenloom chunk`."""
 
 import json
-import re
 from collections.abc import Sequence
 from typing import Any
 
-from tokenloom.cli import options
-from tokenloom.cli.output import write
-from tokenloom.cli.reading import inputs
-from tokenloom.errors import ArgumentError
+import msgspec
 
-# JSON may hold these as they are, but terminals obey some, and some readers end a line at others.
-_TO_ESCAPE = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-_to_json = json.JSONEncoder(ensure_ascii=False).encode
+from tokenloom.cli import options
+from tokenloom.cli.output import harmless_json, write
+from tokenloom.cli.reading import inputs
+
+_LINE = b'{"file": %b, "text": %b, "start": %d, "end": %d, "token_count": %d}\n'
+_CHUNKS_AT_ONCE = 64
 
 
 @options.text_command
@@ -27,15 +26,14 @@ def chunk(
     sources = inputs(files, text)
     tokenizer = loading.load(vocab)
     for source in sources:
-        try:
-            chunks = tokenizer.chunk(source.read_text(), **settings)
-        except ArgumentError as error:
-            raise ArgumentError(f"{source.name}: {_in_options(str(error))}") from None
-        rows = ({"file": source.name, **part._asdict()} for part in chunks)
-        lines = "".join([_to_json(row) + "\n" for row in rows])
-        write(_TO_ESCAPE.sub(lambda found: f"\\u{ord(found[0]):04x}", lines).encode())
-
-
-def _in_options(message: str) -> str:
-    message = message.replace("add_special_tokens=False", "--no-add-special-tokens")
-    return message.replace("max_tokens", "--max-tokens").replace("overlap", "--overlap")
+        content = source.read_text()
+        with options.named_as_options(f"{source.name}: ", "overlap"):
+            chunks = tokenizer.chunk(content, **settings)
+        # msgspec is the faster, but refuses the surrogates of a file name that is not UTF-8.
+        name = json.dumps(source.name, ensure_ascii=False).encode(errors="backslashreplace")
+        for at in range(0, len(chunks), _CHUNKS_AT_ONCE):
+            lines = [
+                _LINE % (name, msgspec.json.encode(part), start, end, count)
+                for part, start, end, count in chunks[at : at + _CHUNKS_AT_ONCE]
+            ]
+            write(harmless_json(b"".join(lines)))

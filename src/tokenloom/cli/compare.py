@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import click
-import numpy as np
 from rich.bar import Bar
 from rich.console import Console
 from rich.table import Table
@@ -13,6 +12,7 @@ from tokenloom.cli import options
 from tokenloom.cli.encoding import encode_whole
 from tokenloom.cli.output import harmless, write
 from tokenloom.cli.reading import inputs
+from tokenloom.kernels.texts.cells import tally
 from tokenloom.tokenizer import Tokenizer
 
 
@@ -65,13 +65,12 @@ def compare(
 
 
 def _measure(vocab: str, tokenizer: Tokenizer, data: memoryview, name: str) -> Usage:
-    ids = encode_whole(tokenizer, data, name, add_special_tokens=False).ids
-    model = tokenizer.definition.model
+    ids, _ = encode_whole(tokenizer, data, name, add_special_tokens=False).buffers()
+    counts, model = tally(ids, tokenizer.vocab_size), tokenizer.definition.model
     byte_pieces = map("<0x{:02X}>".format, range(256 * getattr(model, "byte_fallback", False)))
-    is_fallback = np.zeros(tokenizer.vocab_size, bool)
-    is_fallback[[i for i in map(tokenizer.token_to_id, byte_pieces) if i is not None]] = True
-    unknown = np.count_nonzero(ids == model.unknown_id) if model.unknown_id is not None else 0
-    return Usage(vocab, len(ids), int(unknown), int(np.count_nonzero(is_fallback[ids])))
+    fallback = sum(counts[i] for i in map(tokenizer.token_to_id, byte_pieces) if i is not None)
+    unknown = 0 if model.unknown_id is None else counts[model.unknown_id]
+    return Usage(vocab, len(ids), unknown, fallback)
 
 
 def _table(usages: list[Usage], size: int) -> Table:

@@ -9,7 +9,7 @@ from functools import cache, partial
 import msgspec
 
 from tokenloom.cli import options
-from tokenloom.cli.output import one_word, write
+from tokenloom.cli.output import harmless_json, one_word, write
 from tokenloom.cli.reading import decode_utf8, inputs
 from tokenloom.errors import InvalidTokenError, TextError
 from tokenloom.kernels.texts.id_lines import parse_id_lines
@@ -57,7 +57,7 @@ def decode(
             line += len(texts)
             if jsonl:
                 records = ({"text": text} for text in texts)
-                write(msgspec.json.Encoder().encode_lines(records).decode())
+                write(harmless_json(msgspec.json.Encoder().encode_lines(records)))
             else:
                 write("\n".join(texts) + "\n")
 

@@ -1,16 +1,15 @@
 """`tokenloom encode`."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
-from itertools import pairwise
 from typing import Any
 
 from tokenloom.batch import Batch
 from tokenloom.cli import options
 from tokenloom.cli.encoding import encode_whole, write_lines
-from tokenloom.cli.output import one_word, write
+from tokenloom.cli.output import harmless_json, one_word, write
 from tokenloom.cli.reading import inputs
 from tokenloom.kernels.texts.id_lines import IdLines
+from tokenloom.kernels.texts.spellings import Spellings
 from tokenloom.tokenizer import Tokenizer
 
 
@@ -51,19 +50,18 @@ def _id_speller(jsonl: bool) -> Callable[[Batch], memoryview]:
     return lambda batch: IdLines(*marks).format(*batch.buffers())
 
 
-def _piece_speller(tokenizer: Tokenizer, jsonl: bool) -> Callable[[Batch], str]:
+def _piece_speller(tokenizer: Tokenizer, jsonl: bool) -> Callable[[Batch], bytes]:
+    piece, size = tokenizer.id_to_token, tokenizer.vocab_size
+    if not jsonl:
+        words = Spellings(lambda token_id: one_word(piece(token_id)).encode(), size)
+        return lambda batch: words.lines(*batch.buffers(), b" ")
     from msgspec import json
 
-    piece = cache(tokenizer.id_to_token)
-    word = cache(lambda token_id: one_word(piece(token_id)))
+    strings = Spellings(lambda token_id: harmless_json(json.encode(piece(token_id))), size)
 
-    def as_records(batch: Batch) -> str:
-        records = ({"ids": ids, "pieces": list(map(piece, ids))} for ids in batch.tolist())
-        return json.Encoder().encode_lines(records).decode()
+    def as_records(batch: Batch) -> bytes:
+        ids = bytes(IdLines(b"", b",", b"\n").format(*batch.buffers())).splitlines()
+        rows = zip(ids, strings.lines(*batch.buffers(), b",").splitlines(), strict=True)
+        return b"".join(map(b'{"ids":[%b],"pieces":[%b]}\n'.__mod__, rows))
 
-    def as_words(batch: Batch) -> str:
-        ids, starts = batch.buffers()
-        words = list(map(word, ids))
-        return "\n".join([" ".join(words[start:end]) for start, end in pairwise(starts)]) + "\n"
-
-    return as_records if jsonl else as_words
+    return as_records

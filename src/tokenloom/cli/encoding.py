@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from tokenloom.batch import Batch, PackedTexts, usable_cores
-from tokenloom.cli.output import write
+from tokenloom.cli.output import Output, write
 from tokenloom.cli.reading import Input, decode_utf8
 from tokenloom.errors import LimitError, TextError
 from tokenloom.kernels.texts.id_lines import find_lines
@@ -34,13 +34,13 @@ def encode_whole(
 def write_lines(
     tokenizer: Tokenizer,
     source: Input,
-    spell: Callable[[Batch], str | memoryview],
+    spell: Callable[[Batch], Output],
     threads: int | None,
     **options: Any,
 ) -> None:
     """Encode each line without its LF or CRLF, and write what `spell` makes of a block's rows."""
 
-    def run(block: bytes, first_line: int) -> str | memoryview:
+    def run(block: bytes, first_line: int) -> Output:
         lines = PackedTexts(block, *find_lines(block))
         own_threads = threads if len(block) > _SHARED_BYTES else 1
         try:
@@ -51,7 +51,7 @@ def write_lines(
                 encode_whole(tokenizer, block[start:end], f"{source.name}:{line}", **options)
             raise
 
-    def tasks() -> Iterator[Callable[[], str | memoryview]]:
+    def tasks() -> Iterator[Callable[[], Output]]:
         line = 1
         for block in source.blocks():
             yield partial(run, block, line)

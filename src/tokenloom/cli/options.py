@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial, wraps
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -112,6 +113,25 @@ def with_loading(command: Callable[..., None]) -> Callable[..., None]:
         command(Loading(revision, pattern, special_tokens, preset), **own)
 
     return run
+
+
+@contextmanager
+def named_as_options(prefix: str = "", *words: str) -> Iterator[None]:
+    """An error from the library names its keywords: give those as this command's options.
+
+    Only names with an underscore, and `words`, are sure not to be plain English.
+    """
+    spellings = {}
+    for option in click.get_current_context().command.params:
+        if "_" in (name := str(option.name)) or name in words:
+            spellings[name] = option.opts[0]
+            spellings |= {f"{name}=False": negative for negative in option.secondary_opts}
+    try:
+        yield
+    except ArgumentError as error:
+        whole_word = r"(?<!\S)\w+(?:=False)?(?=[ ,;]|\.?$)"
+        message = re.sub(whole_word, lambda word: spellings.get(word[0], word[0]), str(error))
+        raise ArgumentError(prefix + message) from None
 
 
 def _special_token(pair: str) -> tuple[str, int]:

@@ -11,8 +11,16 @@ import click
 
 from tokenloom.errors import WriteError
 
+Output = str | bytes | memoryview
+
 # Controls, line separators, the marks that reorder a line, and the surrogates of a bad file name.
 _HARMFUL = "\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff"
+# Those that JSON may hold as they are, by their first byte: some readers end a line at them.
+_HARMFUL_IN_JSON = {
+    b"\x7f": b"\x7f",
+    b"\xc2": b"\xc2[\x80-\x9f]",
+    b"\xe2": b"\xe2(?:\x80[\xa8-\xae]|\x81[\xa6-\xa9])",
+}
 
 
 def harmless(text: str, also: str = "") -> str:
@@ -20,6 +28,8 @@ def harmless(text: str, also: str = "") -> str:
 
     Tabs and line feeds stay.
     """
+    if not also and text.isprintable():
+        return text
     return re.sub(f"[{_HARMFUL}{also}]", lambda match: f"<U+{ord(match[0]):04X}>", text)
 
 
@@ -28,7 +38,15 @@ def one_word(piece: str) -> str:
     return piece if piece.isprintable() and " " not in piece else harmless(piece, r"\s")
 
 
-def write(data: str | bytes | memoryview) -> None:
+def harmless_json(data: bytes) -> bytes:
+    """The same values, with the characters that `harmless` names as escapes."""
+    for first, pattern in _HARMFUL_IN_JSON.items():
+        if first in data:  # many times faster than a search that finds nothing
+            data = re.sub(pattern, lambda match: b"\\u%04x" % ord(match[0].decode()), data)
+    return data
+
+
+def write(data: Output) -> None:
     """Send it at once: the reader may be waiting to write the next line.
 
     A `str` is exact for a file or a pipe, and harmless for a terminal.
@@ -46,6 +64,7 @@ def write(data: str | bytes | memoryview) -> None:
     except OSError as error:
         if sys.platform == "win32" and error.errno == errno.EINVAL:  # how it reports a closed pipe
             raise BrokenPipeError from None
+        error.filename = "standard output"
         raise
 
 

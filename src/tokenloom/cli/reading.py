@@ -3,6 +3,7 @@
 import io
 import mmap
 import os
+import re
 import stat
 import sys
 from codecs import BOM_UTF8
@@ -77,13 +78,28 @@ class Input(NamedTuple):
                 yield unpacked
 
 
-def inputs(files: Sequence[str], text: str | None = None) -> list[Input]:
-    """What a command's FILE... and `--text` name. A wrong name fails now, before any output."""
-    if text is None:
-        return [_standard_input() if name == "-" else _file(name) for name in files or ["-"]]
-    if files:
-        raise ArgumentError("give files or --text, not both")
-    return [Input("--text", given=text.encode())]
+def inputs(files: Sequence[str], text: str | None) -> list[Input]:
+    """What a command's FILE... and `--text` name."""
+    if text is not None:
+        if files:
+            raise ArgumentError("give files or --text, not both")
+        return [Input("--text", given=text.encode())]
+    try:
+        return named_inputs(files)
+    except FileNotFoundError as error:
+        if not re.search(r"[/\\]|\.\w+$", error.filename):
+            error.strerror = f"{error.strerror}. To give the text itself, use --text"
+        raise
+
+
+def named_inputs(files: Sequence[str]) -> list[Input]:
+    """A wrong name fails now, before any output."""
+    if sys.platform == "win32":  # whose shells leave wildcards to the program
+        from glob import glob
+
+        found = ([] if os.path.lexists(name) else sorted(glob(name)) for name in files)
+        files = [each for name, some in zip(files, found, strict=True) for each in some or [name]]
+    return [_standard_input() if name == "-" else _file(name) for name in files or ["-"]]
 
 
 def _standard_input() -> Input:

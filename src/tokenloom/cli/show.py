@@ -1,42 +1,44 @@
 """`tokenloom show`."""
 
+from array import array
 from collections.abc import Iterator, Sequence
-from functools import cache
-from itertools import cycle, pairwise
+from html import escape
+from itertools import chain, compress, cycle, islice
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import click
-from rich.cells import cell_len
-from rich.console import Console
 
 from tokenloom.cli import options
 from tokenloom.cli.encoding import encode_whole
 from tokenloom.cli.output import harmless, write
 from tokenloom.cli.reading import inputs
+from tokenloom.kernels.texts.cells import find_rows, number_cells, tally
+from tokenloom.kernels.texts.spellings import Spellings
 from tokenloom.tokenizer import Tokenizer
 
 # Pale entries of the 256-colour palette, to be read with black text on any terminal.
 BACKGROUNDS = (153, 223, 157, 218, 189)
-_VISIBLE = str.maketrans(" \n\t", "·↵→")
-
-
-class Cell(NamedTuple):
-    """A token, or the few that together spell whole characters."""
-
-    text: str
-    ids: tuple[int, ...]
+_PAINT, _UNPAINT = "\x1b[38;5;16m\x1b[48;5;%dm", "\x1b[0m"
 
 
 class Column(NamedTuple):
-    """One text under one vocabulary."""
+    """One text under one vocabulary. A cell is a token, or the few that spell whole characters."""
 
     vocab: str
-    cells: list[Cell]
+    summary: str
+    texts: list[str]
+    ids: list[tuple[int, ...]]
+    """Of each distinct cell, as are `texts`."""
+    cells: memoryview
+    """The text, as indexes into those."""
 
-    @property
-    def summary(self) -> str:
-        count = sum(len(cell.ids) for cell in self.cells)
-        return f"{count:,} token{'s' * (count != 1)}"
+    def lines(self, spellings: list[str], starts: memoryview) -> bytes:
+        table = Spellings(lambda cell: spellings[cell].encode(), len(spellings))
+        return table.lines(self.cells, starts, b"")
+
+
+Sections = list[tuple[str, list[Column]]]
 
 
 @options.text_command
@@ -60,69 +62,82 @@ def show(
     """
     sources = inputs(files, text)
     tokenizers = loading.load_labelled([vocab, *beside])
-    sections = []
+    sections: Sections = []
     for source in sources:
         data = source.view()
         columns = []
         for name, tokenizer in tokenizers:
-            (ids,) = encode_whole(tokenizer, data, source.name, **settings).tolist()
-            columns.append(Column(name, _cells(tokenizer, ids)))
+            ids, _ = encode_whole(tokenizer, data, source.name, **settings).buffers()
+            columns.append(_column(name, tokenizer, ids))
         sections.append((harmless(source.name) if source.path else "", columns))
-    write((_page(sections) if html else "\n".join(_panels(sections))).encode())
+    for part in _page(sections) if html else _panels(sections):
+        write(part)
 
 
-def _cells(tokenizer: Tokenizer, ids: list[int]) -> list[Cell]:
-    token_bytes = tokenizer.stream_decoder().token_bytes
-    tokens = {i: token_bytes(i) or tokenizer.id_to_token(i).encode() for i in set(ids)}
-    continuing = {i for i, token in tokens.items() if b"\x80" <= token < b"\xc0"}
-    starts = [at for at, token_id in enumerate(ids) if not at or token_id not in continuing]
-
-    @cache
-    def cell(*group: int) -> Cell:
-        spelled = b"".join(map(tokens.__getitem__, group))
-        return Cell(harmless(spelled.decode(errors="replace")), group)
-
-    return [cell(*ids[start:end]) for start, end in pairwise([*starts, len(ids)])]
-
-
-def _page(sections: list[tuple[str, list[Column]]]) -> str:
-    from jinja2 import Environment, PackageLoader
-
-    environment = Environment(loader=PackageLoader(__package__, ""), autoescape=True)
-    environment.globals["each_once"] = lambda macro, cells: "".join(map(cache(macro), cells))
-    return environment.get_template("show.html").render(sections=sections) + "\n"
+def _column(vocab: str, tokenizer: Tokenizer, ids: memoryview) -> Column:
+    token_bytes, size = tokenizer.stream_decoder().token_bytes, tokenizer.vocab_size
+    used = compress(range(size), tally(ids, size))
+    tokens = {i: token_bytes(i) or tokenizer.id_to_token(i).encode() for i in used}
+    continues = bytearray(size)
+    for token_id, token in tokens.items():
+        continues[token_id] = b"\x80" <= token < b"\xc0"
+    distinct, cells = number_cells(ids, bytes(continues))
+    spelled = (b"".join(map(tokens.__getitem__, cell)) for cell in distinct)
+    texts = [harmless(data.decode(errors="replace")) for data in spelled]
+    return Column(vocab, f"{len(ids):,} token{'s' * (len(ids) != 1)}", texts, distinct, cells)
 
 
-def _panels(sections: list[tuple[str, list[Column]]]) -> Iterator[str]:
+def _page(sections: Sections) -> Iterator[bytes | memoryview]:
+    yield Path(__file__).with_name("page.html").read_bytes()
+    for title, columns in sections:
+        yield (f"<h1>{escape(title)}</h1>\n" * bool(title) + "<main>\n").encode()
+        for column in columns:
+            heading = f"<h2>{escape(column.vocab)} <small>{column.summary}</small></h2>"
+            yield f"<section>\n{heading}\n<p>".encode()
+            spans = list(map(_span, column.texts, column.ids))
+            yield memoryview(column.lines(spans, memoryview(array("q", [0, len(column.cells)]))))[
+                :-1
+            ]
+            yield b"</p>\n</section>\n"
+        yield b"</main>\n"
+    yield b"</body>\n</html>\n"
+
+
+def _span(text: str, ids: tuple[int, ...]) -> str:
+    kind = ' class="several"' * (len(ids) > 1)
+    content = escape(text).replace("\n", "<i></i>\n")
+    return f'<span title="{" ".join(map(str, ids))}"{kind}>{content}</span>'
+
+
+def _panels(sections: Sections) -> Iterator[bytes]:
+    from rich.console import Console
+
     console = Console()
     coloured = console.color_system is not None and not console.no_color
+    gap = b""
     for title, columns in sections:
         for column in columns:
             names = [title] * (len(sections) > 1) + [column.vocab] * (len(columns) > 1)
-            rows = _rows(column.cells, console.width, coloured)
-            yield "".join(rows) + ": ".join([*names, column.summary]) + "\n"
+            yield gap + _rows(column, console.width, coloured)
+            yield (": ".join([*names, column.summary]) + "\n").encode()
+            gap = b"\n"
 
 
-def _rows(cells: list[Cell], width: int, coloured: bool) -> Iterator[str]:
-    """Lines of tokens, each with a line of ids beneath."""
-    laid_out = cache(_laid_out)
-    above, below = "", ""
-    for cell, background in zip(cells, cycle(BACKGROUNDS if coloured else [None])):
-        text, ids = laid_out(cell, background)
-        if below and len(below) + len(ids) - 1 > width:
-            yield f"{above.rstrip()}\n{below.rstrip()}\n"
-            above, below = "", ""
-        above += text
-        below += ids
-        if "\n" in cell.text:
-            below = below.ljust(width)
-    if below:
-        yield f"{above.rstrip()}\n{below.rstrip()}\n"
+def _rows(column: Column, width: int, coloured: bool) -> bytes:
+    """Lines of tokens, each with a line of ids beneath. A cell's width includes a gap."""
+    from rich.cells import cell_len
 
-
-def _laid_out(cell: Cell, background: int | None) -> tuple[str, str]:
-    """A cell's text and its ids, padded to one width that includes a gap."""
-    text, ids = cell.text.translate(_VISIBLE), "+".join(map(str, cell.ids))
-    size = max(cell_len(text), len(ids)) + 1
-    painted = click.style(text, fg=16, bg=background) if background else text
-    return painted + " " * (size - cell_len(text)), ids.ljust(size)
+    above, below = [], []
+    for text, ids in zip(column.texts, column.ids, strict=True):
+        text = text.replace(" ", "·").replace("\n", "↵").replace("\t", "→")
+        taken = len(text) if text.lstrip("·").isascii() else cell_len(text)
+        below.append("+".join(map(str, ids)).ljust(taken) + " ")
+        painted = _PAINT + text.replace("%", "%%") + _UNPAINT if coloured else text
+        above.append(painted + " " * (len(below[-1]) - taken))
+    ends_row = ["\n" in text for text in column.texts]
+    starts = find_rows(column.cells, list(map(len, below)), ends_row, width + 1)
+    tokens, numbers = column.lines(above, starts), column.lines(below, starts)
+    if coloured:
+        tokens %= tuple(islice(cycle(BACKGROUNDS), len(column.cells)))
+    pairs = zip(tokens.splitlines(), numbers.splitlines(), strict=True)
+    return b"\n".join([*map(bytes.rstrip, chain.from_iterable(pairs)), b""])

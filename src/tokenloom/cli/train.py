@@ -15,7 +15,7 @@ import click
 from tokenloom import saving, texts, trainer
 from tokenloom.cli import options
 from tokenloom.cli.output import telling, write
-from tokenloom.cli.reading import STANDARD_INPUT, Input, inputs
+from tokenloom.cli.reading import STANDARD_INPUT, Input, named_inputs
 from tokenloom.errors import ArgumentError, UnsupportedError, WriteError
 from tokenloom.loading import load
 from tokenloom.tokenizer import Tokenizer
@@ -73,7 +73,7 @@ def train(
 
     Try: tokenloom train corpus.txt --vocab-size 32000 --out tokenizer.json
     """
-    target, sources = saving.check_destination(out), inputs(files)
+    target, sources = saving.check_destination(out), named_inputs(files)
     if target.exists() and any(each.path and each.path.samefile(target) for each in sources):
         raise ArgumentError(f"{out} is part of the corpus: choose another --out")
     for vocab in filter(None, (given["like"], extend)):
@@ -82,9 +82,9 @@ def train(
     design = {name: value for name, value in given.items() if value not in (None, [])}
     if "like" in design:
         design["like"] = load(design["like"])
-    learn = partial(_learner(design, extend, new_tokens), **shared)
-    _rehearse(learn, target)
-    with telling(trainer.SmallCorpusWarning):
+    with options.named_as_options(), telling(trainer.SmallCorpusWarning):
+        learn = partial(_learner(design, extend, new_tokens), **shared)
+        _rehearse(learn, target)
         tokenizer = learn(_corpus(sources, shared["field"]))
     tokenizer.save(target)
     write(f"{out}: {_summary(tokenizer)}\n")
@@ -98,7 +98,8 @@ def _learner(
     if extend is None or new_tokens is None:
         raise ArgumentError("give either --vocab-size, or both --extend and --new-tokens")
     if design:
-        raise ArgumentError(f"--extend keeps the vocabulary's own {', '.join(design)}")
+        kept = ", ".join(design).replace("_", " ")
+        raise ArgumentError(f"--extend keeps the vocabulary's own {kept}")
     return partial(trainer.extend, load(extend), new_tokens=new_tokens)
 
 

@@ -1,4 +1,4 @@
-"""The hot loops of reading corpus files."""
+"""The hot loops of reading corpus files, and of the commands' input and output."""
 
 from tokenloom.kernels import prefer_wide_vectors
 
