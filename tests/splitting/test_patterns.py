@@ -1,6 +1,7 @@
 """Patterns match what their dialect's own library matches."""
 
 import random
+from itertools import product
 
 import pytest
 import regex
@@ -64,6 +65,24 @@ def test_syntax_means_what_the_dialect_says(dialect):
                 check(source, dialect, TEXT[start : start + 70])
 
 
+CORNERS = [
+    (r"(a(?i)b)c (?>a(?i)b)c (?:a(?i)b)c (?=a(?i)b)abc", "aBc aBC abC"),
+    (r"a?{2} a{1}{2}b a+(?#c)? (?x)a{1,\n2} (?x)a+\n? (?x)a\fb", "aab a{2} a{1,2} a\fb"),
+    (r"[&&] [~~] [--a] [---,] []-a] [!-&&] [+--]", "&~-,.]^a+"),
+    (r"\p{Word}+ [\p{Word}]+ \p{Graph}+ \p{Print}+", "a²½\u00ad \u2028\u200db"),
+    (r"(?i)[[:^lower:]] (?i)sß (?i)fİ (?i)s(?:s) (?i)(?<=ss).", "aA ß. sss sß ﬁ fİ"),
+    (r"\G\d \Aa|\G\d{2} \d(?=a)|\Ga", "12a345 67aa"),
+]
+
+
+@pytest.mark.parametrize(("sources", "text"), CORNERS)
+def test_corners_of_the_syntax(sources, text):
+    for dialect, source in product(("oniguruma", "fancy"), sources.split()):
+        source = source.replace(r"\n", "\n").replace(r"\f", "\f")
+        check(source, dialect, text)
+        check(source, dialect, text[2:])
+
+
 @pytest.mark.parametrize("dialect", ORIGINS)
 @given(seed=st.integers(0, 1 << 32))
 def test_random_patterns(dialect, seed):
@@ -125,6 +144,8 @@ def test_a_pattern_with_too_many_states_still_matches():
         (r"a\1", DefinitionError, "no group 1"),
         (r"\p{Klingon}", UnsupportedError, "klingon"),
         (r"\X", UnsupportedError, r"\\X"),
+        (r"\Ga*", UnsupportedError, "empty string"),
+        (r"(?<x>a)(?<x>b)\k<x>", UnsupportedError, "several groups"),
         ("(?~a)", UnsupportedError, "not supported"),
         ("(" * 999 + ")" * 999, LimitError, "nested"),
         ("[" * 999, LimitError, "nested"),

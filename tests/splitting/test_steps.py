@@ -6,7 +6,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support import splitting
-from support.splitting import PUBLISHED, matches_of, origin_of, pieces, pipeline_of
+from support.splitting import (
+    PUBLISHED,
+    RARER,
+    isolating,
+    matches_of,
+    origin_of,
+    pieces,
+    pipeline_of,
+)
 from support.texts import TRICKY
 from tokenizers import Tokenizer, models, normalizers
 
@@ -38,6 +46,12 @@ def test_random_steps(seed):
 def test_published_sequences(name):
     for text in filter(None, TRICKY):
         check(PUBLISHED[name], text)
+
+
+@pytest.mark.parametrize("name", RARER)
+def test_rarer_sequences(name):
+    numbers = " ".join("7" * size for size in (*range(1, 8), 509, 510, 511, 1022))
+    check(isolating(*RARER[name]), "".join(TRICKY) + numbers + " " * 700 + "x")
 
 
 @pytest.mark.parametrize(

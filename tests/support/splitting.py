@@ -128,3 +128,29 @@ def random_step(chooser):
 
 def random_text(chooser, letters=LETTERS, longest=12):
     return "".join(chooser.choices(letters, k=chooser.randint(1, longest)))
+
+
+WORDS = rf"{ENDING}|[^\r\n\p{{L}}\p{{N}}]?\p{{L}}+"
+MARKS = r" ?[^\s\p{L}\p{N}]+[\r\n]*"
+THOUSANDS = r"\p{N}{1,3}(?=(?:\p{N}{3})*(?!\p{N}))"
+INDENTS = "|".join(rf"\s{{{1 << power}}}(?!\S)" for power in range(9, 1, -1))
+
+# The patterns of models whose files the tests lack. Most need backtracking.
+RARER = {
+    "aya": [r"\d{1,3}(?=(?:\d{3})*\b)", O200K],
+    "superbpe": [r"\p{N}+", r"(?=(\d{3})+(?!\d))"],
+    "trinity": [
+        r"\p{Nd}{1,510}(?=(?>\p{Nd}{510})*(?:\P{Nd}|$))|\G\p{Nd}{510}",
+        r"\A\p{Nd}{1,2}(?=\p{Nd}{3}+\z)",
+        r"\A\p{Nd}{3}|\G\p{Nd}{3}",
+        DEEPSEEK,
+    ],
+    "thousands": [rf"{WORDS}|{THOUSANDS}|\p{{N}}{{1,2}}|{MARKS}|{SPACES}"],
+    "jais2": [rf"{WORDS}|\p{{N}}{{1,3}}|{MARKS}|\s*[\r\n]+|{INDENTS}|\s{{1,2}}(?!\S)|\s{{1}}"],
+    "line-ends": [r"(?:\r?\n)+(?!\r?\n)", LLAMA3],
+    "repeated-marks": [r"[()\[\]{}]|([!-/:-@])\1*", LLAMA3],
+    "exaone": [LLAMA3.replace(r"\p{L}+", r"(?:\p{L}\p{M}*(?: \p{L}\p{M}*)*)+")],
+    "deepseek-llm": [r"[\r\n]", r"\s?\p{L}+", r"\s?[!-/:-~]+", r"\s+$", "[一-龥]+", r"\p{N}+"],
+    "falcon": [r"[\p{P}\$\+<=>\^~\|`]+", d.GPT2_PATTERN.source, "[0-9][0-9][0-9]"],
+    "chameleon": ["<sentinel:[0-9]+>", r"([\t\n]|    |  )", r"\p{N}", d.GPT2_PATTERN.source],
+}

@@ -11,9 +11,13 @@ from tokenloom.errors import UnsupportedError
 from tokenloom.kernels.charsets import CharSet
 
 
+def property_key(name: str) -> str:
+    """What all spellings of a name have in common."""
+    return "".join(name.lower().replace("_", "").replace("-", "").split())
+
+
 def _entry(name: str) -> bytes | None:
-    key = "".join(name.lower().replace("_", "").replace("-", "").split())
-    return read_entry("properties.bin", key)
+    return read_entry("properties.bin", property_key(name))
 
 
 @lru_cache(256)
@@ -23,7 +27,7 @@ def property_set(name: str) -> CharSet:
     "space" is `\s`, and "word" is `\w` as Rust's `regex` has it. "step:punctuation" and
     "step:digits" are what the `Punctuation` and `Digits` steps split at.
     """
-    bounds = None if name.lower().startswith("case:") else _entry(name)
+    bounds = None if property_key(name).startswith("case:") else _entry(name)
     if bounds is None:
         raise UnsupportedError(f"the Unicode property {name!r} is not known")
     return CharSet(bounds)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from tokenloom.definition import Pattern, Regex
 from tokenloom.engine.patterns.automaton import START, build_automaton
 from tokenloom.engine.patterns.parser import parse
-from tokenloom.engine.patterns.tree import Atomic, Edge, Look, Node, may_be_empty, walk
+from tokenloom.engine.patterns.tree import Atomic, Node, Position, may_be_empty, walk
 from tokenloom.kernels.charsets import CharSet
 from tokenloom.kernels.splitting.matcher import CallbackMatcher, Matcher, TableMatcher
 
@@ -70,5 +70,5 @@ def compile_pattern(pattern: Pattern | CharSet) -> Matcher:
 def pattern_reach(pattern: Pattern | CharSet) -> Reach | None:
     """None unless matches are never empty and do not depend on the text around them."""
     search = search_for(pattern)
-    contextual = any(isinstance(node, Atomic | Edge | Look) for node in walk(search.tree))
+    contextual = any(isinstance(node, Atomic | Position) for node in walk(search.tree))
     return None if contextual else search.reach

@@ -17,6 +17,7 @@ from tokenloom.engine.patterns.tree import (
     Look,
     Node,
     Repeat,
+    SearchStart,
     Sequence,
 )
 from tokenloom.errors import LimitError
@@ -115,3 +116,5 @@ def _spell(node: Node) -> str:
             return rf"\g<{number}>"
         case Edge(end):
             return r"\Z" if end else r"\A"
+        case SearchStart():
+            return r"\G"

@@ -11,6 +11,7 @@ from tokenloom.kernels.charsets import CharSet
 
 _CONTROLS = {"a": "\a", "e": "\x1b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v"}
 _OPERATORS = {"oniguruma": ("&&",), "fancy": ("&&", "--", "~~"), "python": ()}
+_NO_RANGE = {"oniguruma": ("-]", "-&&"), "fancy": ("-]", "--"), "python": ("-]",)}
 
 
 class CharacterReader:
@@ -85,7 +86,7 @@ class CharacterReader:
             raise self.unsupported(r"\p without braces")
         else:
             name = self.next()
-        members = dialects.named_property(name.removeprefix("^"), self.dialect)
+        members = dialects.named_property(name.removeprefix("^"), self.dialect, in_class=in_class)
         if "i" in self.flags and self.dialect == "fancy":
             members = dialects.in_any_case(members, self.dialect)
         elif "i" in self.flags and self.dialect == "python" and not in_class:
@@ -128,13 +129,17 @@ class CharacterReader:
 
     def _union(self, *, opening: bool) -> CharSet:
         members, ranges = CharSet(), []
-        while opening or not self.sees("]", *_OPERATORS[self.dialect]):
+        operators = _OPERATORS[self.dialect]
+        # In fancy-regex, a `]` or dashes that open a class start no range and no operator.
+        if opening and self.dialect == "fancy" and (plain := self.take_like(r"\]|-+")):
+            members, opening = CharSet.of(plain[0]), False
+        while not self.sees(*operators) and (opening or not self.sees("]")):
             opening = False
             first = last = self._member()
             if isinstance(first, CharSet):
                 members |= first
                 continue
-            if not self.sees("-]", *_OPERATORS[self.dialect]) and self.take("-"):
+            if not self.sees(*_NO_RANGE[self.dialect]) and self.take("-"):
                 last = self._member()
             if isinstance(last, CharSet) or last < first:
                 raise self.malformed("a range does not run from one character up to another")
@@ -144,6 +149,8 @@ class CharacterReader:
     def _member(self) -> str | CharSet:
         if self.sees("[:") and (posix := self.take_like(r"\[:(\^?)([a-z]+):\]")):
             members = dialects.posix_class(posix[2], self.dialect)
+            if "i" in self.flags and self.dialect == "fancy":
+                members = dialects.in_any_case(members, self.dialect)
             return ~members if posix[1] else members
         character = self.next()
         if character == "[" and self.dialect != "python":

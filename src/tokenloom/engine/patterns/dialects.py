@@ -4,7 +4,7 @@ from functools import cache, lru_cache
 
 from tokenloom.definition import Dialect
 from tokenloom.engine.patterns.tree import Edge, Look, Node, Repeat, choice, sequence
-from tokenloom.engine.properties import case_expansions, case_groups, property_set
+from tokenloom.engine.properties import case_expansions, case_groups, property_key, property_set
 from tokenloom.errors import UnsupportedError
 from tokenloom.kernels.charsets import ASCII, EVERYTHING, CharSet
 
@@ -25,11 +25,14 @@ def shorthand(letter: str, dialect: Dialect, *, in_class: bool) -> CharSet:
     return ~members if letter.isupper() else members
 
 
-def named_property(name: str, dialect: Dialect) -> CharSet:
+def named_property(name: str, dialect: Dialect, *, in_class: bool) -> CharSet:
     r"""What stands between the braces of `\p{...}`."""
     name = name.lower()
     if dialect == "oniguruma":
-        return shorthand("w", dialect, in_class=True) if name == "word" else property_set(name)
+        is_word = property_key(name) == "word"
+        return shorthand("w", dialect, in_class=in_class) if is_word else property_set(name)
+    if dialect == "fancy" and name in ("graph", "print"):
+        return ~property_set("C") - (property_set("space") if name == "graph" else CharSet())
     key, _, value = name.rpartition("=")
     plain = key.strip() in ("", "gc", "general_category", "sc", "script")
     return property_set(value.removeprefix("is") if plain else name)
@@ -39,7 +42,7 @@ def posix_class(name: str, dialect: Dialect) -> CharSet:
     """What stands between the colons of `[:alpha:]`."""
     if name not in _POSIX.split():
         raise UnsupportedError(f"the class [:{name}:] is not known")
-    members = named_property(name, dialect)
+    members = named_property(name, dialect, in_class=True)
     if name == "punct":
         members |= property_set("S")
         if dialect == "python":
@@ -89,7 +92,7 @@ def in_any_case(members: CharSet, dialect: Dialect) -> CharSet:
     return members | CharSet.of("".join([_variants(character, dialect) for character in cased]))
 
 
-def _letter_by_letter(text: str, dialect: Dialect) -> list[Node]:
+def letters_in_any_case(text: str, dialect: Dialect) -> list[Node]:
     return [in_any_case(CharSet.of(character), dialect) for character in text]
 
 
@@ -97,24 +100,22 @@ def _letter_by_letter(text: str, dialect: Dialect) -> list[Node]:
 def class_in_any_case(members: CharSet) -> Node:
     """In Oniguruma, a class that ignores case and holds "ß" also matches "ss"."""
     folded = [text for character, text in case_expansions().items() if character in members]
-    return choice(members, *[sequence(*_letter_by_letter(text, "oniguruma")) for text in folded])
+    return choice(members, *[sequence(*letters_in_any_case(text, "oniguruma")) for text in folded])
 
 
-def text_in_any_case(text: str, dialect: Dialect) -> list[Node]:
-    """Only Oniguruma lets one character stand for several, as "ß" does for "ss"."""
-    if dialect != "oniguruma":
-        return _letter_by_letter(text, dialect)
+def text_in_any_case(text: str) -> list[Node]:
+    """In Oniguruma, text that ignores case lets one character stand for several: "ß" for "ss"."""
     expansions = case_expansions()
     items: list[Node] = []
-    while text:
-        folded = expansions.get(text[0]) or text[:3].casefold()
-        spelled = [each for each in expansions.values() if folded.startswith(each)]
-        if not spelled:
-            items += _letter_by_letter(text[0], dialect)
-            text = text[1:]
-            continue
-        longest = max(spelled, key=len)
-        ligatures = CharSet.of("".join([c for c, each in expansions.items() if each == longest]))
-        items.append(choice(sequence(*_letter_by_letter(longest, dialect)), ligatures))
-        text = text[1 if text[0] in expansions else len(longest) :]
+    at = 0
+    while at < len(text):
+        ahead = "".join([c if c in expansions else c.casefold() for c in text[at : at + 3]])
+        folds = [text[at].casefold()] if text[at] in expansions else [ahead, ahead[:2]]
+        if folded := next((each for each in folds if each in expansions.values()), ""):
+            ligatures = "".join([c for c, each in expansions.items() if each == folded])
+            spelled = sequence(*letters_in_any_case(folded, "oniguruma"))
+            items.append(choice(spelled, CharSet.of(ligatures)))
+        else:
+            items += letters_in_any_case(text[at], "oniguruma")
+        at += len(folded) if folded and text[at] not in expansions else 1
     return items

@@ -11,14 +11,20 @@ from tokenloom.engine.patterns.tree import (
     Look,
     Node,
     Repeat,
+    SearchStart,
     choice,
+    may_be_empty,
     sequence,
+    walk,
 )
 from tokenloom.errors import DefinitionError, LimitError
 from tokenloom.kernels.charsets import EVERYTHING, CharSet
 
 _FLAGS = {"oniguruma": "imx", "fancy": "imsxuU", "python": "imsxu"}
 _COUNTS: dict[str, tuple[int, int | None]] = {"?": (0, 1), "*": (0, None), "+": (1, None)}
+_IGNORED = {"oniguruma": r"[ \t\r\n\f]+|#.*", "fancy": r"[ \t\r\n]+|#.*", "python": r"\s+|#.*"}
+_BEHIND = "<"
+"""A flag that is set inside a lookbehind."""
 
 
 def parse(pattern: Pattern) -> Node:
@@ -35,6 +41,8 @@ def parse(pattern: Pattern) -> Node:
     tree = parser.alternatives()
     if parser.take(")"):
         raise parser.malformed("this parenthesis closes nothing")
+    if may_be_empty(tree) and any(isinstance(node, SearchStart) for node in walk(tree)):
+        raise parser.unsupported(r"\G in a pattern that can match the empty string")
     return tree
 
 
@@ -42,7 +50,7 @@ class _Parser(CharacterReader):
     def __init__(self, pattern: Regex) -> None:
         super().__init__(pattern)
         self.captures = 0
-        self.names: dict[str, int] = {}
+        self.names: dict[str, list[int]] = {}
 
     def alternatives(self) -> Node:
         items = [self._sequence()]
@@ -68,13 +76,15 @@ class _Parser(CharacterReader):
         while True:
             if self.take("(?#"):
                 self.until(")")
-            elif "x" not in self.flags or not self.take_like(r"[ \t\r\n]+|#.*"):
+            elif "x" not in self.flags or not self.take_like(_IGNORED[self.dialect]):
                 return self.at < len(self.source)
 
     def _text(self, text: str, flags: frozenset[str]) -> list[Node]:
-        if "i" in flags:
-            return dialects.text_in_any_case(text, self.dialect)
-        return list(map(CharSet.of, text))
+        if "i" not in flags:
+            return list(map(CharSet.of, text))
+        if self.dialect == "oniguruma" and _BEHIND not in flags:
+            return dialects.text_in_any_case(text)
+        return dialects.letters_in_any_case(text, self.dialect)
 
     def _node(self, atom: Node | str) -> Node:
         return sequence(*self._text(atom, self.flags)) if isinstance(atom, str) else atom
@@ -89,32 +99,51 @@ class _Parser(CharacterReader):
             # To Oniguruma, `x{1,3}+` and `x{2}?` are repeats of a repeat.
             written = self.source[start : self.at]
             braced = self.dialect == "oniguruma" and written[0] == "{"
+            self._skip_inside_repeat()
             lazy = not (braced and "," not in written) and bool(self.take("?"))
             atom = Repeat(self._node(atom), *counts, lazy != ("U" in self.flags))
             if not braced and not (lazy and self.dialect == "oniguruma") and self.take("+"):
                 atom = Atomic(atom)
+            if self.dialect == "fancy":
+                break  # It reads a second `{2}` as text.
         self.depth = depth
         return atom
 
     def _counts(self) -> tuple[int, int | None] | None:
         if sign := self.take(*_COUNTS):
             return _COUNTS[sign]
-        if self.dialect == "oniguruma" and self.sees("{,}"):
+        start = self.at
+        self.take("{")
+        low = self._digits()
+        comma = self.take(",")
+        high = comma and self._digits()
+        if not ((low or high or (comma and self.dialect != "oniguruma")) and self.take("}")):
+            self.at = start
             return None
-        if not (found := self.take_like(r"\{(?!\})([0-9]*)(,?)([0-9]*)\}")):
-            return None
-        if max(len(found[1]), len(found[3])) > 9:
+        if max(len(low), len(high)) > 9:
             raise self.malformed("a repeat's count is too large")
-        least = int(found[1] or 0)
-        most = int(found[3]) if found[3] else None if found[2] else least
+        least = int(low or 0)
+        most = int(high) if high else None if comma else least
         if most is not None and most < least:
             raise self.unsupported("a repeat whose counts are in falling order")
         return least, most
 
+    def _digits(self) -> str:
+        self._skip_inside_repeat()
+        found = self.take_like("[0-9]+")
+        self._skip_inside_repeat()
+        return found[0] if found else ""
+
+    def _skip_inside_repeat(self) -> None:
+        if self.dialect == "fancy" or (self.dialect == "python" and not self.sees("(")):
+            self._skip_comments()
+
     def _atom(self) -> Node | str:
         character = self.next()
         if character == "(":
-            return self._group()
+            # Oniguruma joins such a group to the text around it, which shows in ignoring case.
+            word = self.take_like(r"\?:(\w+)\)")
+            return word[1] if word else self._group()
         if character == "[":
             folds = "i" in self.flags and self.dialect == "oniguruma" and not self.sees("^")
             return dialects.class_in_any_case(self.bracketed()) if folds else self.bracketed()
@@ -125,6 +154,8 @@ class _Parser(CharacterReader):
             raise self.malformed(f"{character} has nothing to repeat")
         if name := character if character in "^$" else character == "\\" and self.take(*"AzZbB"):
             return dialects.anchor(name, self.dialect, by_line="m" in self.flags)
+        if character == "\\" and self.take("G"):
+            return SearchStart()
         if character == "\\":
             return self._backreference() or self.escape(in_class=False)
         return character
@@ -136,7 +167,9 @@ class _Parser(CharacterReader):
             return None
         elif self.sees(*"0123456789"):
             raise self.unsupported("a backslash before a number above 9")
-        number = self.names.get(name, int(name) if name in list("123456789") else 0)
+        number, *others = self.names.get(name, [int(name) if name in list("123456789") else 0])
+        if others:
+            raise self.unsupported("a backreference to a name that several groups have")
         if not 0 < number <= self.captures:
             raise self.malformed(f"there is no group {name} to refer to")
         if "i" in self.flags:
@@ -153,13 +186,17 @@ class _Parser(CharacterReader):
         if captures := kind in ("", "?<", "?P<"):
             self.captures += 1
             if kind:
-                self.names[self.until(">")] = self.captures
+                self.names.setdefault(self.until(">"), []).append(self.captures)
+        behind = kind in ("?<=", "?<!")
+        self.flags |= {_BEHIND} if behind else set()
         item = self._nested()
         if not self.take(")"):
             raise self.malformed("a parenthesis is never closed")
-        self.flags = outer
+        # In fancy-regex, `(?i)` outlasts any group but `(?:...)` and `(?flags:...)`.
+        if self.dialect != "fancy" or kind in ("?:", "?"):
+            self.flags = outer
         if kind.endswith(("=", "!")):
-            return Look(item, negated="!" in kind, behind="<" in kind)
+            return Look(item, negated="!" in kind, behind=behind)
         return Capture(item) if captures else Atomic(item) if kind == "?>" else item
 
     def _nested(self) -> Node:

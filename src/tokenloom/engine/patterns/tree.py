@@ -49,7 +49,14 @@ class Edge(NamedTuple):
     end: bool
 
 
-Node = CharSet | Sequence | Choice | Repeat | Atomic | Look | Capture | Backreference | Edge
+class SearchStart:
+    """Where the match before this one ended, or else the start of the text."""
+
+
+Position = Look | Edge | SearchStart
+"""These test a position, and read nothing."""
+
+Node = CharSet | Sequence | Choice | Repeat | Atomic | Capture | Backreference | Position
 
 
 def sequence(*items: Node) -> Node:
