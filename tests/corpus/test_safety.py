@@ -131,10 +131,10 @@ def test_finished_shards_are_not_encoded_again(job, expected, out, monkeypatch):
     (out / f"{last.name}.idx").unlink()
     encoded, add = [], units.ShardWriter.add
     monkeypatch.setattr(
-        units.ShardWriter, "add", lambda *given: (encoded.append(len(given[1])), add(*given))
+        units.ShardWriter, "add", lambda *given: (encoded.append(given[3].documents), add(*given))
     )
     job(out)
-    assert sum(encoded) == last.tokens
+    assert sum(encoded) == last.documents
     assert contents(out) == expected
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tokenloom.errors import ArgumentError, FormatError, TextError
-from tokenloom.texts.names import NOT_AN_ARCHIVE, is_compressed, reading
+from tokenloom.texts.names import NOT_AN_ARCHIVE, is_compressed, reading, refuse_bundle
 
 # Small enough that a block and all that is made of it stay in the processor's cache.
 BLOCK_BYTES = 1 << 17
@@ -114,6 +114,7 @@ def _file(name: str) -> Input:
     status = os.stat(name)
     if stat.S_ISDIR(status.st_mode):
         raise ArgumentError(f"{name} is a directory: name the files in it")
+    refuse_bundle(name)
     _refuse_if_output(name, status)
     return Input(str(Path(name)), Path(name))
 

@@ -15,7 +15,7 @@ from tokenloom.corpus.folder import OWN_FILE
 from tokenloom.corpus.manifest import Options
 from tokenloom.errors import ArgumentError, NotFoundError
 from tokenloom.texts import layout_of
-from tokenloom.texts.names import holds_texts, is_compressed
+from tokenloom.texts.names import holds_texts, is_compressed, refuse_bundle
 from tokenloom.texts.remote import InputFile, find_files
 
 # At four bytes of text a token, a unit fills about four shards.
@@ -62,7 +62,10 @@ def list_inputs(
                 continue
             if in_folder and not options.whole_files and not holds_texts(file.name):
                 on_left_out(file.name)
-            elif (first := files.setdefault(file.location, file)) is not file:
+                continue
+            if not options.whole_files:
+                refuse_bundle(file.name)
+            if (first := files.setdefault(file.location, file)) is not file:
                 again = "" if first.name == file.name else f", as {first.name}"
                 raise ArgumentError(f"{file.name} is among the inputs already{again}")
         if len(files) == before:

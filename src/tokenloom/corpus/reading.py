@@ -1,31 +1,35 @@
 """A finished corpus as a sequence of documents."""
 
+from __future__ import annotations
+
 import mmap
 import operator
 import os
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, partial
 from itertools import accumulate
 from pathlib import Path
-from typing import Any, overload
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import TYPE_CHECKING, Any, TypeAlias, overload
 
 from tokenloom.corpus.manifest import MANIFEST, Manifest, Shard, read_manifest
-from tokenloom.corpus.shards import INDEX_HEADER, MAX_INT32, bin_header, index_header
+from tokenloom.corpus.settings import checked_name
+from tokenloom.corpus.shards import INDEX_HEADER, MAX_INT32, bin_header, id_width, index_header
 from tokenloom.errors import FormatError, NotFoundError
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 # Each map holds a file descriptor.
 _MAPPED_SHARDS = 64
 
-Ids = NDArray[np.integer[Any]]
+Ids: TypeAlias = "NDArray[np.integer[Any]]"
 
 
-def open_corpus(folder: str | os.PathLike[str], *, verify: bool = True) -> "Corpus":
+def open_corpus(folder: str | os.PathLike[str], *, verify: bool = True) -> Corpus:
     """Map a corpus that `write_corpus` finished. Without `verify`, checksums are not read."""
-    folder = Path(folder).absolute()
+    folder = Path(checked_name("the folder", folder)).absolute()
     try:
         manifest = read_manifest(folder)
     except (FileNotFoundError, NotADirectoryError):
@@ -71,7 +75,7 @@ class Corpus(Sequence[Ids]):
         for number, shard in enumerate(self.manifest.shards):
             yield from map(self._mapped(number).document, range(shard.documents))
 
-    def __reduce__(self) -> tuple[type["Corpus"], tuple[Path, Manifest]]:
+    def __reduce__(self) -> tuple[type[Corpus], tuple[Path, Manifest]]:
         return Corpus, (self.folder, self.manifest)
 
     def __repr__(self) -> str:
@@ -80,6 +84,8 @@ class Corpus(Sequence[Ids]):
 
 class _MappedShard:
     def __init__(self, folder: Path, manifest: Manifest, number: int) -> None:
+        import numpy as np  # which a job that only writes does without
+
         shard = manifest.shards[number]
         self.data, index = (_map(folder / name) for name in shard.files)
         self.damaged = f"{folder / shard.name}.idx is damaged"
@@ -87,6 +93,7 @@ class _MappedShard:
             raise FormatError(f"{self.damaged}: its header is wrong")
         count, start = shard.documents, INDEX_HEADER.size
         self.dtype = np.dtype(manifest.options.dtype)
+        self.read: Callable[..., Ids] = np.frombuffer
         self.lengths = np.frombuffer(index, np.int32, count, start)
         self.pointers = np.frombuffer(index, np.int64, count, start + 4 * count)
 
@@ -96,7 +103,7 @@ class _MappedShard:
         end = self.pointers.item(index + 1) if index + 1 < len(self.pointers) else size
         if not 0 <= start <= start + length * self.dtype.itemsize == end <= size:
             raise FormatError(f"{self.damaged}: its document {index} is out of place")
-        return np.frombuffer(self.data, self.dtype, length, start)
+        return self.read(self.data, self.dtype, length, start)
 
 
 def _map(path: Path) -> mmap.mmap | bytes:
@@ -107,7 +114,7 @@ def _map(path: Path) -> mmap.mmap | bytes:
 def _adds_up(manifest: Manifest) -> bool:
     def fits_its_files(shard: Shard) -> bool:
         header = bin_header(manifest.options, min(shard.tokens, MAX_INT32))
-        ids_size = shard.tokens * np.dtype(manifest.options.dtype).itemsize
+        ids_size = shard.tokens * id_width(manifest.options)
         index_size = INDEX_HEADER.size + 20 * shard.documents + 8
         return (shard.bin.size, shard.idx.size) == (len(header) + ids_size, index_size)
 

@@ -1,8 +1,9 @@
 """Checks what a caller asks of a job, and works out the ids that go around each document."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import replace
-from typing import get_args
+from typing import Any, SupportsIndex, cast, get_args
 
 from tokenloom.corpus.manifest import Format, Options
 from tokenloom.corpus.shards import MAX_INT32
@@ -15,14 +16,30 @@ MAX_SHARD_TOKENS = 1 << 60
 Name = str | os.PathLike[str]
 
 
+def checked_name(what: str, name: Name) -> str:
+    if not isinstance(name, str | os.PathLike):
+        raise ArgumentTypeError(f"{what} must be a str or a Path, not {type(name).__name__}")
+    if not (text := os.fsdecode(name)) or "\0" in text:
+        raise ArgumentError(f"the name of {what} " + ("holds NUL" if text else "is empty"))
+    return text
+
+
+def checked_inputs(inputs: Name | Iterable[Name]) -> list[str]:
+    is_one = isinstance(inputs, str | bytes) or not isinstance(inputs, Iterable)
+    return [checked_name("an input", name) for name in cast(Any, [inputs] if is_one else inputs)]
+
+
 def check_settings(
-    tok: Tokenizer, out: Name, format: str, shard_tokens: int, threads: int | None
+    tok: Tokenizer,
+    out: Name,
+    format: str,
+    shard_tokens: int,
+    field: str | None,
+    threads: int | None,
 ) -> None:
     if not isinstance(tok, Tokenizer):
         raise ArgumentTypeError(f"expected a Tokenizer, not {type(tok).__name__}")
-    if not os.fspath(out):
-        raise ArgumentError("the output folder's name is empty")
-    if "://" in os.fspath(out):
+    if "://" in checked_name("the output folder", out):
         raise ArgumentError(
             "the output must be a folder, not a URL: mount the store, or copy later"
         )
@@ -31,6 +48,10 @@ def check_settings(
     most = MAX_INT32 if format == "llmc" else MAX_SHARD_TOKENS
     if type(shard_tokens) is not int or not 1 <= shard_tokens <= most:
         raise ArgumentError(f"a shard holds 1 to {most:,} tokens, not {shard_tokens!r}")
+    if not isinstance(field, str | None):
+        raise ArgumentTypeError(f"field must be a str, not {type(field).__name__}")
+    if threads is not None and not isinstance(threads, SupportsIndex):
+        raise ArgumentTypeError(f"threads must be an integer, not {type(threads).__name__}")
     if threads is not None and threads < 1:
         raise ArgumentError(f"threads must be 1 or more, not {threads}")
 

@@ -5,15 +5,15 @@ Every format gets Megatron's index, since nanoGPT and llm.c have none of their o
 
 import os
 import struct
+from array import array
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
-import numpy as np
-from numpy.typing import NDArray
 from xxhash import xxh3_128
 
 from tokenloom.corpus.manifest import Format, Options, Shard, Span, Stored
 from tokenloom.errors import LimitError
+from tokenloom.kernels.texts.index import lengths_between, running_sums
 
 INDEX_HEADER = struct.Struct("<9sQBQQ")
 MAX_INT32 = (1 << 31) - 1
@@ -26,6 +26,10 @@ def id_type(format: Format, vocab_size: int) -> Literal["uint16", "int32", "uint
     if format == "megatron":
         return "uint16" if vocab_size < 65_500 else "int32"
     return "uint16" if vocab_size <= 1 << 16 else "uint32"
+
+
+def id_width(options: Options) -> int:
+    return 2 if options.dtype == "uint16" else 4
 
 
 def bin_header(options: Options, tokens: int) -> bytes:
@@ -45,7 +49,7 @@ class ShardWriter:
     """Writes one shard to two draft files. Its memory does not grow with the shard."""
 
     def __init__(self, options: Options, drafts: tuple[Path, Path]) -> None:
-        self.options, self.drafts = options, drafts
+        self.options, self.drafts, self._width = options, drafts, id_width(options)
         self.documents = self.tokens = self._released = 0
         self.inputs: list[Span] = []
         self._checksum = xxh3_128()
@@ -53,14 +57,19 @@ class ShardWriter:
         self._header_size = self._bin.write(bin_header(options, 0))
         self._index.write(index_header(options, 0))
 
-    def add(self, ids: NDArray[Any], lengths: NDArray[np.int64], span: Span) -> None:
-        if lengths.max() > MAX_INT32 - 1:
-            raise LimitError(f"{span.file}: a document has more tokens than an index can count")
-        ids = ids.astype(self.options.dtype) if ids.itemsize != self._width else ids
-        self._bin.write(ids.data)
-        self._checksum.update(ids.data)
-        self._index.write(lengths.astype(np.int32).data)
-        self.documents += len(lengths)
+    def add(self, ids: memoryview, starts: memoryview, span: Span) -> None:
+        """The documents that lie between `starts`, a stretch of those of a batch with `ids`."""
+        try:
+            self._index.write(lengths_between(starts))
+        except OverflowError:
+            message = f"{span.file}: a document has more tokens than an index can count"
+            raise LimitError(message) from None
+        ids = ids[starts[0] : starts[-1]]
+        if ids.itemsize != self._width:
+            ids = memoryview(array("H" if self._width == 2 else "I", ids))
+        self._bin.write(ids)
+        self._checksum.update(ids)
+        self.documents += span.documents
         self.tokens += len(ids)
         self._release_pages()
         if self.inputs and self.inputs[-1].file == span.file and span.skip:
@@ -71,8 +80,8 @@ class ShardWriter:
     def finish(self, name: str) -> Shard:
         self._write_pointers()
         for first in range(0, self.documents + 1, _INDEX_STEP):
-            last = min(first + _INDEX_STEP, self.documents + 1)
-            self._index.write(np.arange(first, last, dtype=np.int64).data)
+            ones = b"\1\0\0\0" * min(_INDEX_STEP - 1, self.documents - first)
+            self._index.write(running_sums(ones, first, 1))
         headers = bin_header(self.options, self.tokens), index_header(self.options, self.documents)
         for file, header in zip((self._bin, self._index), headers, strict=True):
             file.seek(0)
@@ -89,10 +98,6 @@ class ShardWriter:
         finally:
             self._index.close()
 
-    @property
-    def _width(self) -> int:
-        return np.dtype(self.options.dtype).itemsize
-
     def _release_pages(self) -> None:
         """Send ids on to the disk, so that the system reuses their memory for the next ones.
 
@@ -108,8 +113,7 @@ class ShardWriter:
         for first in range(0, self.documents, _INDEX_STEP):
             self._index.seek(INDEX_HEADER.size + 4 * first)
             lengths = self._index.read(4 * min(_INDEX_STEP, self.documents - first))
-            sizes = np.frombuffer(lengths, np.int32).astype(np.int64) * self._width
-            ends = offset + np.cumsum(sizes)
-            self._index.seek(0, 2)
-            self._index.write((ends - sizes).data)
-            offset = int(ends[-1])
+            places = running_sums(lengths, offset, self._width)
+            self._index.seek(0, os.SEEK_END)
+            self._index.write(places[:-1])
+            offset = places[-1]

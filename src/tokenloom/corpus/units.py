@@ -1,11 +1,11 @@
 """One unit of work, from its input to its shards. Threads and Ray tasks both run this."""
 
+from bisect import bisect_right
 from collections.abc import Callable
 from contextlib import closing, suppress
 from typing import BinaryIO, NamedTuple
 
 import msgspec
-import numpy as np
 from msgspec import Struct
 
 from tokenloom.corpus.documents import Encoded, encode_segments
@@ -112,24 +112,22 @@ class _Run:
                 raise ArgumentError(f"the input {file.name} changed while the job ran")
         if self.writer:
             self._commit(self.writer)
-        return skipped_rows, block.lines_read() if block and segment is self.unit.segments[
-            -1
-        ] else 0
+        is_last = segment is self.unit.segments[-1]
+        return skipped_rows, block.lines_read() if block and is_last else 0
 
     def _add(self, encoded: Encoded, seen: int) -> None:
         """A shard ends before the document that would overfill it, so blocks leave no trace."""
         (file, start, end), batch, options = encoded.segment, encoded.batch, self.job.options
-        starts, first = batch.starts, 0
+        (ids, starts), first = batch.buffers(), 0
         while first < len(batch):
             if not self.writer:
                 self.writer = ShardWriter(options, (self.folder.draft(), self.folder.draft()))
             room = options.shard_tokens - self.writer.tokens
-            last = int(np.searchsorted(starts, starts[first] + room, "right")) - 1
+            last = bisect_right(starts, starts[first] + room) - 1
             last = max(last, first + (not self.writer.documents))
             if last > first:
                 span = Span(file.name, start, end, seen + first, last - first)
-                ids = batch.ids[starts[first] : starts[last]]
-                self.writer.add(ids, np.diff(starts[first : last + 1]), span)
+                self.writer.add(ids, starts[first : last + 1], span)
             if (first := last) < len(batch):
                 self._commit(self.writer)
 

@@ -1,10 +1,8 @@
 """A whole job: check the options, plan the units, run them, and write the manifest."""
 
-import os
-import sys
 import threading
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,13 +13,14 @@ from tokenloom.batch import usable_cores
 from tokenloom.corpus.folder import Folder
 from tokenloom.corpus.manifest import Format, Input, Manifest, Options
 from tokenloom.corpus.plan import Unit, list_inputs, plan_units
-from tokenloom.corpus.settings import Name, check_settings, find_eos, with_template
+from tokenloom.corpus.settings import Name, check_settings, checked_inputs, find_eos, with_template
 from tokenloom.corpus.shards import id_type
 from tokenloom.corpus.skipped import list_skipped
 from tokenloom.corpus.units import Advance, Job, Outcome, run_unit
 from tokenloom.formats.loom import fingerprint
 from tokenloom.texts.remote import InputFile
 from tokenloom.tokenizer import Tokenizer
+from tokenloom.training.progress import progress_bar
 
 # One thread reads and writes for a unit, and cannot feed many more than this.
 THREADS_PER_UNIT = 4
@@ -53,7 +52,7 @@ def write_corpus(
     After any interruption, the same call goes on and ends with the same bytes. `eos` may be a
     token or its id, and `ray` a cluster's address. Progress shows on a terminal by default.
     """
-    check_settings(tok, out, format, shard_tokens, threads)
+    check_settings(tok, out, format, shard_tokens, field, threads)
     dtype, eos_id = id_type(format, tok.vocab_size), find_eos(tok, eos)
     flags = bool(add_special_tokens), bool(skip_bad_rows)
     options = Options(format, dtype, shard_tokens, field, bool(whole_files), eos_id, *flags)
@@ -68,23 +67,23 @@ def write_corpus(
     )
     job = Job(with_template(tok, options), options, folder)
     size = sum(file.size for file in files)
-    with _naming(folder), folder.claimed(started, restart), _progress(size, progress) as advance:
+    with _naming(folder), folder.claimed(started, restart), progress_bar(progress) as bar:
+        bar.start("Encoding", size, in_bytes=True)
         if ray:
             from tokenloom.corpus.cluster import run_on_ray
 
             address = "auto" if ray is True else ray
-            outcomes = run_on_ray(job, units, threads or 1, advance, address)
+            outcomes = run_on_ray(job, units, threads or 1, bar.advance, address)
         else:
-            outcomes = _run_here(job, units, threads or usable_cores(), advance)
+            outcomes = _run_here(job, units, threads or usable_cores(), bar.advance)
         return _finish(folder, started, units, outcomes)
 
 
 def _input_files(
     inputs: Name | Iterable[Name], folder: Folder, options: Options
 ) -> list[InputFile]:
-    names = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
     left_out: list[str] = []
-    files = list_inputs([os.fspath(name) for name in names], folder.path, options, left_out.append)
+    files = list_inputs(checked_inputs(inputs), folder.path, options, left_out.append)
     if left_out:
         more = f" and {len(left_out) - 3:,} more" * (len(left_out) > 3)
         message = f"not read: {', '.join(left_out[:3])}{more}. Name such files to include them"
@@ -140,21 +139,3 @@ def _naming(folder: Folder) -> Iterator[None]:
         if error.errno:
             error.filename, error.filename2 = str(folder.path), None
         raise
-
-
-@contextmanager
-def _progress(size: int, shown: bool | None) -> Iterator[Callable[[int], object]]:
-    if not (sys.stderr and sys.stderr.isatty() if shown is None else shown):
-        yield id
-        return
-    from rich import console, progress
-
-    columns = (
-        progress.BarColumn(),
-        progress.DownloadColumn(),
-        progress.TransferSpeedColumn(),
-        progress.TimeRemainingColumn(),
-    )
-    with progress.Progress(*columns, console=console.Console(stderr=True)) as bar:
-        task = bar.add_task("", total=size)
-        yield lambda step: bar.advance(task, step)

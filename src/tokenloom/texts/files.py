@@ -20,6 +20,7 @@ from tokenloom.texts.names import (
     is_compressed,
     is_parquet,
     reading,
+    refuse_bundle,
     unpacked_name,
 )
 
@@ -39,7 +40,7 @@ def layout_of(name: str, field: str | None = None, *, keep_ends: bool = False) -
 
 def read_file(path: str | os.PathLike[str], layout: Layout) -> Iterator[Block]:
     """`read_stream` on a local file."""
-    name = os.fspath(path)
+    refuse_bundle(name := os.fspath(path))
     with reading(name), open(name, "rb") as stream:
         yield from read_stream(stream, name, layout)
 

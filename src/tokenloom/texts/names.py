@@ -21,6 +21,12 @@ def is_parquet(name: str) -> bool:
     return name.lower().endswith((".parquet", ".pq"))
 
 
+def refuse_bundle(name: str) -> None:
+    """A tar file's headers are valid UTF-8, so they would pass for some of the text."""
+    if unpacked_name(name).endswith((".tar", ".tgz", ".zip", ".7z")):
+        raise FormatError(f"{name} is an archive of several files: unpack it, and name those")
+
+
 def unpacked_name(name: str) -> str:
     """In lower case, and without the suffix of its compression."""
     return (PurePath(name).stem if is_compressed(name) else name).lower()

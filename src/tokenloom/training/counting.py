@@ -52,7 +52,7 @@ def count_words(
     encoder = Engine(without_model, independent_cuts=True).encoder(False)
     words, lock = WordCounts(), threading.Lock()
     counters = [WordCounter(encoder, words, lock) for _ in range(options.threads or usable_cores())]
-    progress.start("Counting words", _total_size(corpus))
+    progress.start("Counting words", size := _total_size(corpus), in_bytes=bool(size))
     with closing(_tasks(corpus, encoder, options.field)) as tasks:
         _run(tasks, counters, progress)
     if not words.distinct:

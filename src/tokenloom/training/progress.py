@@ -17,11 +17,17 @@ class Progress:
     def __init__(self, display: "rich.progress.Progress | None" = None) -> None:
         self._display = display
 
-    def start(self, stage: str, total: int | None) -> None:
-        if self._display:
-            for task in self._display.task_ids:
-                self._display.remove_task(task)
-            self._task = self._display.add_task(stage, total=total)
+    def start(self, stage: str, total: int | None, *, in_bytes: bool = False) -> None:
+        if not self._display:
+            return
+        from rich.progress import DownloadColumn, TransferSpeedColumn
+
+        for task in self._display.task_ids:
+            self._display.remove_task(task)
+        *usual, time_left = self._display.get_default_columns()
+        amounts = [DownloadColumn(), TransferSpeedColumn()] * in_bytes
+        self._display.columns = (*usual, *amounts, time_left)
+        self._task = self._display.add_task(stage, total=total)
 
     def advance(self, amount: int) -> None:
         if self._display:
