@@ -24,7 +24,6 @@ def ours(call: str, **peers: str) -> Call:
 
 
 CUT = "max_length=512"
-ALL = "fastokens_gigatoken_kitoken_nanotoken_sp_tk_tk1_tokie"
 COUNT = {
     "tokie": "t.count_tokens(x)",
     "gigatoken_nanotoken_kitoken_sp_tk_tk1_fastokens": "len(t.encode(x))",
@@ -36,7 +35,7 @@ TOKENIZER: dict[str, list[Call]] = {
     "text": [
         ours("t.encode(x)", gigatoken_nanotoken_kitoken_sp="t.encode(x)",
              tk_tk1_tokie_fastokens="t.encode(x).ids"),
-        ours("t.encode_batch([x])", **{ALL: "engine.encode_batch([x])"}),
+        "engine.encode_batch([x])",
         ours("t.pieces(x)", nanotoken_tk1="t.tokenize(x)", sp="t.encode(x, out_type=str)",
              tk_tokie="t.encode(x).tokens"),
         ours("t.count(x)", **COUNT),
@@ -55,7 +54,7 @@ TOKENIZER: dict[str, list[Call]] = {
         ours("t.analyze(x.split()).ids", tk="t.encode(x.split(), is_pretokenized=True).ids"),
     ],
     "texts": [
-        ours("t.encode_batch(x)", **{ALL: "engine.encode_batch(x)"}),
+        "engine.encode_batch(x)",
         ours("t.encode_batch(x).tolist()", gigatoken_nanotoken="t.encode_batch_list(x)",
              kitoken="t.encode_all(x)", sp="t.encode(x)",
              tk_tk1_tokie_fastokens="[e.ids for e in t.encode_batch(x)]"),
@@ -111,10 +110,14 @@ TOKENIZER: dict[str, list[Call]] = {
         ours("t.definition"),
         ours("t.stream_decoder()", tk1="t.decode_stream()", tk_fastokens="DecodeStream()"),
     ],
-    "start": [ours("load()", **{ALL: "load()"})],
+    "start": [
+        "load()",
+        # This starts a second tokenizer, where the peer's call changes the first.
+        ours("t.with_tokens(['<new>'])", tk="t.add_tokens(['<new>'])"),
+    ],
     "once": [
         ours("pickle.loads(pickle.dumps(t))", sp_tk_tk1="pickle.loads(pickle.dumps(t))"),
-        ours("t.with_tokens(['<new>'])", tk="t.add_tokens(['<new>'])"),
+        ours("t.with_tokens(['<other>'])", tk="deepcopy(t).add_tokens(['<other>'])"),
         ours("t.save(f'{x}.loom')", tokie_tk="t.save(x)", kitoken="t.to_file(x)"),
         ours("t.save(f'{x}.json', lossy=True)", tk="t.save(x)"),
     ],

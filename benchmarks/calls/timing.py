@@ -9,6 +9,7 @@ import time
 import zlib
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
+from copy import deepcopy
 from itertools import chain, cycle, islice, repeat
 from typing import Any, NamedTuple
 
@@ -83,7 +84,8 @@ def supplies(kind: str, corpus_set: str) -> dict[str, Iterator[str]]:
 
 
 def time_group(group: str, kinds: list[str], wanted: str, trial: Trial) -> dict[Place, Timing]:
-    names = OPENERS[group.partition("-")[0]](trial) | {"np": np, "pickle": pickle, "repeat": repeat}
+    names = OPENERS[group.partition("-")[0]](trial)
+    names |= {"np": np, "pickle": pickle, "repeat": repeat, "deepcopy": deepcopy}
     found = {}
     gc.disable()
     with tempfile.TemporaryDirectory() as folder:

@@ -80,7 +80,8 @@ def encode_rows(
         rows.add_texts(texts)
     else:
         _add(rows, texts)
-    threads = 1 if rows.is_one_share else threads or usable_cores()
+    useful = rows.useful_threads
+    threads = 1 if useful == 1 else min(useful, threads or usable_cores())
     ids = rows.encode_all() if threads == 1 else _encode_on_threads(rows, threads)
     batch: Batch = batch_of(Batch, rows, ids, id_count)
     return batch
@@ -158,7 +159,7 @@ def _encode_on_threads(rows: Rows, threads: int) -> Ids:
 
     There is no lock, as Ctrl-C can leave one held. Each `pop` and each assignment is atomic.
     """
-    ids, waiting = rows.room(), list(enumerate(rows.shares()))[::-1]
+    ids, waiting = rows.room(), list(enumerate(rows.shares(4 * threads)))[::-1]
     finished: dict[int, Ids] = {}
     spare: list[Ids] = []
     errors: dict[int, Exception] = {}

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 from random import Random
 from textwrap import dedent
 
@@ -14,6 +15,7 @@ import pytest
 from support import TRICKY, hub_file, long_text
 
 import tokenloom
+from tokenloom.definition import BPE, Definition, Unigram, Vocabulary
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="uses /proc, fork or affinity")
 unsanitized = pytest.mark.skipif(
@@ -262,6 +264,29 @@ def test_ctrl_c_stops_a_batch(gpt2, call):
         assert tok.encode("still usable") == expected
     """
     (delay,) = printed_by(gpt2, script)
+    assert float(delay) < 1
+
+
+@on_linux
+@pytest.mark.parametrize("kind", ["bpe", "unigram"])
+def test_ctrl_c_stops_one_long_word(kind):
+    tokens = [bytes(word) for size in range(1, 9) for word in product(b"ae", repeat=size)]
+    vocabulary = Vocabulary.from_tokens(tokens, scores=[-1.0 - len(token) for token in tokens])
+    model = BPE(vocabulary) if kind == "bpe" else Unigram(vocabulary)
+    script = """
+        import random, signal, time
+        word = random.Random(0).randbytes(40_000_000).translate(b"ae" * 128)
+        expected = tok.encode("aeea")
+        signal.signal(signal.SIGPROF, signal.default_int_handler)
+        started = time.process_time()
+        signal.setitimer(signal.ITIMER_PROF, 0.4)
+        try:
+            tok.encode_batch([word])
+        except KeyboardInterrupt:
+            print(time.process_time() - started - 0.4)
+        assert tok.encode("aeea") == expected
+    """
+    (delay,) = printed_by(tokenloom.Tokenizer(Definition(model)), script)
     assert float(delay) < 1
 
 

@@ -3,6 +3,7 @@ import dataclasses
 import pickle
 
 import pytest
+from tokenizers.pre_tokenizers import ByteLevel
 
 from tokenloom import (
     ArgumentError,
@@ -11,7 +12,7 @@ from tokenloom import (
     InvalidTokenError,
     Tokenizer,
 )
-from tokenloom.definition import Definition, Lowercase, Vocabulary, WhitespaceSplit, WordPiece
+from tokenloom.definition import BPE, Definition, Lowercase, Vocabulary, WhitespaceSplit, WordPiece
 
 
 def test_look_ups(gpt2):
@@ -73,3 +74,26 @@ def test_a_surrogate_in_a_step_is_named():
 def test_impossible_thread_counts(gpt2, threads, error):
     with pytest.raises(error, match="threads"):
         gpt2.encode_batch(["a"], threads=threads)
+
+
+@pytest.mark.parametrize("byte_level", [False, True])
+def test_pieces_of_every_length_and_width_are_found_again(byte_level):
+    texts = [letter * size for letter in "a\xe9 \u4e2d\U0001f9f5" for size in (1, 2, 60, 61, 900)]
+    tokens = [*texts, *(bytes([byte]) for byte in range(256 * byte_level) if byte not in b"a ")]
+    tok = Tokenizer(Definition(BPE(Vocabulary.from_tokens(tokens), byte_level=byte_level)))
+    spelling = ByteLevel(add_prefix_space=False, use_regex=False)
+    for token, text in enumerate(texts):
+        piece = spelling.pre_tokenize_str(text)[0][0] if byte_level else text
+        assert tok.id_to_token(token) == piece
+        assert tok.token_to_id(piece) == tok.token_to_id(text.encode()) == token
+        assert tok.token_to_id(piece + "b\0") is None
+    assert tok.token_to_id("") is None
+    assert tok.token_to_id("\ud800") is None
+
+
+def test_a_token_made_special_is_hidden_from_the_new_tokenizer_alone(gpt2):
+    hiding = gpt2.with_tokens(["Hello"], special=True)
+    assert hiding.encode("Hello", parse_special_tokens=True) == gpt2.encode("Hello") == [15496]
+    assert 15496 not in hiding.encode("Hello")
+    assert 15496 not in hiding.with_tokens(["<new>"]).encode("Hello")
+    assert gpt2.with_tokens(["<new>"]).encode("Hello<new>") == [15496, 50257]

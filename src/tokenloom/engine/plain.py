@@ -10,10 +10,12 @@ _SPACE = ord(" ")
 _WHITESPACE = b" \t\n\v\f\r"
 _COLLAPSE_SPACES = Replace(Regex(r"\s+"), " ")
 _MOST_STATES = 255
+# Beside an automaton's own states: no match has started anywhere in the text so far.
+_GAP = -1
 
 
 def build_plain_chunks(definition: Definition) -> PlainChunks | None:
-    """None unless each stage is a search whose matches are pieces."""
+    """None unless each stage is a search."""
     steps = [step for step in definition.normalizers if step != _COLLAPSE_SPACES]
     if not all(isinstance(step, UnicodeForm | Lowercase) for step in steps):
         return None
@@ -23,10 +25,8 @@ def build_plain_chunks(definition: Definition) -> PlainChunks | None:
             return None
         actions.append(stage.action)
         automata.append(stage.search.automaton)
-    if not automata or not set(actions) <= {Action.KEEP_MATCHES, Action.ISOLATE}:
-        return None
     lowers = any(isinstance(step, Lowercase) for step in steps)
-    if not (together := _run_together(automata, lowers)):
+    if not automata or not (together := _run_together(automata, actions, lowers)):
         return None
     moves, whole = together
     collapses = len(steps) < len(definition.normalizers)
@@ -43,20 +43,20 @@ def build_plain_chunks(definition: Definition) -> PlainChunks | None:
         moves.append(moves[START].copy())
         whole.append(False)
         moves[START][_SPACE] = len(moves) - 1
-    if any(_may_lie_in_a_match(token.content, moves) for token in normalized_tokens(definition)):
-        return None
+    for token in normalized_tokens(definition):
+        _rule_out(token.content, moves, lowers)
     return PlainChunks(moves, whole, drops_space=drops_space, lowers=lowers)
 
 
 def _run_together(
-    automata: list[Automaton], lowers: bool
+    automata: list[Automaton], actions: list[Action], lowers: bool
 ) -> tuple[list[list[int]], list[bool]] | None:
-    """The moves of all at once, by ASCII code, and whether each has then matched the whole text."""
+    """The moves of all at once, by ASCII code, and whether all then keep the text in one piece."""
     columns = list(zip(*(_symbols(automaton, lowers) for automaton in automata), strict=True))
     states = [(DEAD,) * len(automata), (START,) * len(automata)]
     moves = []
     for state in states:
-        rows = [automaton.moves[own] for automaton, own in zip(automata, state, strict=True)]
+        rows = list(map(_row, automata, actions, state))
         targets = {}
         for column in dict.fromkeys(columns):
             target = tuple(map(list.__getitem__, rows, column))
@@ -68,11 +68,25 @@ def _run_together(
     # A match that is noticed later beats an earlier one, so accepting at the end is enough. Only
     # the first stage sees a barrier there.
     ends = [automata[0].barrier, *(automaton.end for automaton in automata[1:])]
-    whole = [
-        all(a.accepts[own] >> end & 1 for a, own, end in zip(automata, state, ends, strict=True))
-        for state in states
-    ]
-    return moves, whole
+    return moves, [all(map(_is_one_piece, automata, actions, state, ends)) for state in states]
+
+
+def _row(automaton: Automaton, action: Action, state: int) -> list[int]:
+    """The state that follows on each symbol."""
+    first = automaton.moves[START]
+    if state == _GAP:
+        return [_GAP if target == DEAD else DEAD for target in first]
+    if state == START and action is not Action.KEEP_MATCHES and not automaton.accepts[START]:
+        # If a scan can come back to START, being there does not show that nothing was read.
+        restarts = any(START in row for row in automaton.moves)
+        return first if restarts else [_GAP if target == DEAD else target for target in first]
+    return automaton.moves[state]
+
+
+def _is_one_piece(automaton: Automaton, action: Action, state: int, end: int) -> bool:
+    if state == _GAP:
+        return True
+    return action is not Action.KEEP_GAPS and bool(automaton.accepts[state] >> end & 1)
 
 
 def _symbols(automaton: Automaton, lowers: bool) -> bytearray:
@@ -84,8 +98,14 @@ def _symbols(automaton: Automaton, lowers: bool) -> bytearray:
     return symbols
 
 
-def _may_lie_in_a_match(text: str, moves: list[list[int]]) -> bool:
-    states = set(range(len(moves))) if text.isascii() else set()
-    for code in text.encode():
-        states = {moves[state][code] for state in states} - {DEAD}
-    return bool(states)
+def _rule_out(token: str, moves: list[list[int]], lowers: bool) -> None:
+    """Take away each move that could complete an added token."""
+    if not token or not token.isascii():
+        return
+    states = set(range(len(moves)))
+    for code in token[:-1].encode():
+        states = {moves[state][code] for state in states}
+    for state in states:
+        moves[state][ord(token[-1])] = DEAD
+        if lowers:
+            moves[state][ord(token[-1].swapcase())] = DEAD

@@ -11,7 +11,7 @@ from tokenloom.definition import (
     UnicodeForm,
 )
 from tokenloom.engine.patterns.automaton import DEAD, START, Automaton
-from tokenloom.engine.splitting.stages import MarkSpaces, sole_automaton, stages_of
+from tokenloom.engine.splitting.stages import Action, Divide, MarkSpaces, stages_of
 from tokenloom.kernels.charsets import CharSet
 
 # All have three bytes. No normal form changes the first set, or joins it to a neighbour.
@@ -37,13 +37,31 @@ def find_seams(definition: Definition, known: CharSet) -> Seams | None:
         t.normalized and (t.single_word or not t.content.isascii()) for t in definition.added_tokens
     ):
         return None
-    match stages_of(tuple(definition.splitters)):
-        case () | (MarkSpaces("▁" | " ", _),):
+    stages = stages_of(tuple(definition.splitters))
+    match stages:
+        case (MarkSpaces("▁" | " ", _),):
             return Seams(letters, CharSet())
-    automaton = sole_automaton(definition.splitters)
-    seams = automaton and _inside_a_match(automaton, letters)
-    # The spoilers are told from the raw text, where the automaton sees normalized text.
-    return None if not seams or (seams.spoilers and definition.normalizers) else seams
+    spoilers = CharSet()
+    for stage in stages:
+        if not isinstance(stage, Divide) or not (own := _through_search(stage)):
+            return None
+        letters, spoilers = letters & own.letters, spoilers | own.spoilers
+    # The spoilers are told from the raw text, where the automata see normalized text. And short
+    # rows are joined by NUL, which is then taken for the edge of a text.
+    if (spoilers - letters and definition.normalizers) or 0 in spoilers:
+        return None
+    return Seams(letters, spoilers - letters)
+
+
+def _through_search(stage: Divide) -> Seams | None:
+    """Where a cut only divides one of the stage's pieces: a gap, or a match."""
+    automaton, reach = stage.search.automaton, stage.search.reach
+    if automaton is None or reach is None:
+        return None
+    if 0x4E00 not in reach.inside:
+        return None if stage.action is Action.KEEP_MATCHES else Seams(~reach.inside, CharSet())
+    keeps_matches_apart = stage.action in (Action.KEEP_MATCHES, Action.ISOLATE)
+    return _inside_a_match(automaton) if keeps_matches_apart else None
 
 
 def _left_alone(step: Normalizer) -> CharSet:
@@ -56,7 +74,7 @@ def _left_alone(step: Normalizer) -> CharSet:
     return CharSet()
 
 
-def _inside_a_match(automaton: Automaton, letters: CharSet) -> Seams | None:
+def _inside_a_match(automaton: Automaton) -> Seams | None:
     """After a letter, a scan must be as one that began with it, and be certain to match."""
     moves, accepts = automaton.moves, automaton.accepts
     letter = next(i for i, members in enumerate(automaton.classes) if 0x4E00 in members)
@@ -70,9 +88,7 @@ def _inside_a_match(automaton: Automaton, letters: CharSet) -> Seams | None:
     for symbol, members in enumerate(automaton.classes):
         if any(moves[row[symbol]][letter] not in afresh for row in moves):
             spoilers |= members
-    letters &= automaton.classes[letter]
-    # Short rows are joined by NUL, which is then taken for the edge of a text.
-    return None if 0 in spoilers else Seams(letters, spoilers - letters)
+    return Seams(automaton.classes[letter], spoilers)
 
 
 def _may_fail(automaton: Automaton, state: int) -> bool:

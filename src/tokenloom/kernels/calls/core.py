@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
+    from tokenloom import streaming
     from tokenloom.analysis import Encoding
     from tokenloom.batch import Batch, Texts
 
@@ -194,7 +195,7 @@ class Core:
         *,
         skip_special_tokens: bool | Collection[str] = False,
         stop: Collection[str] = (),
-    ) -> StreamDecoder:
+    ) -> streaming.StreamDecoder:
         """A decoder for ids that come one at a time, after `prompt_ids`."""
         stream = cython.declare(StreamDecoder, StreamDecoder.__new__(StreamDecoder))
         stream.open(self.decoder(), prompt_ids, skip_special_tokens, stop)

@@ -10,6 +10,7 @@ cdef extern from "Python.h":
 cdef enum:
     SHORT_PIECE = 60  # characters that are searched for without an allocation
 
+ctypedef short ByCode[512]
 ctypedef u8 ShortRoom[4 * SHORT_PIECE + 16]
 
 
@@ -19,6 +20,7 @@ cdef class Names:
     cdef list spelled  # by id: its piece, or None until that is first asked for
     cdef dict added    # the pieces of added tokens, by id
     cdef dict as_written  # the ids of pieces that are no token's bytes
+    cdef u8 openers[256]  # by the low byte of a character: whether one of those may start with it
 
     cdef str name(self, u32 token)
     # Any object that stands for an integer.

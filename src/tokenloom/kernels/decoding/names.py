@@ -5,9 +5,14 @@ from typing import Any
 
 import cython
 from cython import Py_ssize_t, Py_UCS4, address, cast, size_t
-from cython.cimports.tokenloom.kernels.base import NO_TOKEN, Text, U8s, u16, u32
+from cython.cimports.tokenloom.kernels.base import NO_TOKEN, Text, U8s, u8, u16, u32
 from cython.cimports.tokenloom.kernels.decoding.ids import clamped
-from cython.cimports.tokenloom.kernels.decoding.names import SHORT_PIECE, ShortRoom, new_str, set_char
+from cython.cimports.tokenloom.kernels.decoding.names import (
+    SHORT_PIECE,
+    ShortRoom,
+    new_str,
+    set_char,
+)
 from cython.cimports.tokenloom.kernels.encoding.source import PyUnicode_DATA, PyUnicode_KIND
 from cython.cimports.tokenloom.kernels.tokens import (
     ABSENT,
@@ -24,7 +29,7 @@ from tokenloom.errors import ArgumentTypeError, InvalidTokenError
 
 # GPT-2's alphabet: each byte's code point, and each code point's byte or -1.
 _CODES = cython.declare(u16[256], list(map(ord, BYTE_ALPHABET)))
-_BYTES = cython.declare(cython.short[512], list(map(BYTE_ALPHABET.find, map(chr, range(512)))))
+_BYTES = cython.declare(ByCode, list(map(BYTE_ALPHABET.find, map(chr, range(512)))))
 
 
 @cython.cclass
@@ -39,6 +44,8 @@ class Names:
     ) -> None:
         self.tokens, self.byte_level = tokens, byte_level
         self.added, self.as_written = added, as_written
+        for piece in filter(None, as_written):
+            self.openers[ord(piece[0]) & 0xFF] = True
         spelled: list[Any] = [None] * tokens.table.count
         for token, piece in added.items():
             if 0 <= token < len(spelled):
@@ -83,9 +90,11 @@ class Names:
             if not isinstance(piece, bytes):
                 raise ArgumentTypeError(f"a piece must be str or bytes, not {type(piece).__name__}")
             return self.tokens.find(bytes(piece))
-        if self.as_written and piece in self.as_written:
-            return self.as_written[piece]
         size: size_t = len(cast(str, piece))
+        if (
+            not size or self.openers[cast(u8, ord(cast(str, piece)[0]))]
+        ) and piece in self.as_written:
+            return self.as_written[piece]
         short = cython.declare(ShortRoom)
         token: u32 = NO_TOKEN
         if size <= SHORT_PIECE:

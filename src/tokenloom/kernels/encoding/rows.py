@@ -159,8 +159,9 @@ class Rows:
         return 0
 
     @property
-    def is_one_share(self) -> bool:
-        return _is_one_share(self)
+    def useful_threads(self) -> int:
+        """A thread repays its start with half a share."""
+        return max(2 * _work_of(self) // SHARE, 1)
 
     @cython.ccall
     def room(self) -> Ids:
@@ -177,7 +178,7 @@ class Rows:
     @cython.ccall
     def encode_all(self) -> Ids:
         ids: Ids = self.room()
-        if _is_one_share(self):
+        if _work_of(self) < SHARE:
             self.encode_jobs(0, self.jobs.size // cython.sizeof(Job), ids)
         else:
             for share in self.shares():
@@ -186,8 +187,9 @@ class Rows:
         ids.trim()
         return ids
 
-    def shares(self) -> list[tuple[int, int]]:
-        """Ranges of jobs, each worth handing to a thread."""
+    def shares(self, fewest: size_t = 1) -> list[tuple[int, int]]:
+        """Ranges of jobs to hand to threads: about `fewest` or more, if there are so many jobs."""
+        enough: size_t = min(SHARE, _work_of(self) // max(fewest, 1))
         jobs: Jobs = cast(Jobs, self.jobs.data)
         count: size_t = self.jobs.size // cython.sizeof(Job)
         shares = []
@@ -196,7 +198,7 @@ class Rows:
         i: size_t
         for i in range(count):
             size += jobs[i].source.length + 16
-            if size >= SHARE or i + 1 == count:
+            if size >= enough or i + 1 == count:
                 shares.append((first, i + 1))
                 first, size = i + 1, 0
         return shares
@@ -275,8 +277,9 @@ class Rows:
 @cython.cfunc
 @cython.inline
 @cython.exceptval(check=False)
-def _is_one_share(rows: Rows) -> cython.bint:
-    return rows.size + 16 * rows.count < SHARE
+def _work_of(rows: Rows) -> size_t:
+    """A row costs as much as 16 bytes of text."""
+    return rows.size + 16 * rows.count
 
 
 def to_lists(ids: memoryview, starts: memoryview, width: size_t) -> list[list[int]]:
