@@ -9,6 +9,7 @@ from cython.cimports.tokenloom.kernels.base import NO_TOKEN, Text, U8s, u8, u16,
 from cython.cimports.tokenloom.kernels.decoding.ids import clamped
 from cython.cimports.tokenloom.kernels.decoding.names import (
     SHORT_PIECE,
+    ByCode,
     ShortRoom,
     new_str,
     set_char,
