@@ -270,12 +270,12 @@ def test_ctrl_c_stops_a_batch(gpt2, call):
 @on_linux
 @pytest.mark.parametrize("kind", ["bpe", "unigram"])
 def test_ctrl_c_stops_one_long_word(kind):
-    tokens = [bytes(word) for size in range(1, 9) for word in product(b"ae", repeat=size)]
+    tokens = [bytes(word) for size in range(1, 15) for word in product(b"ae", repeat=size)]
     vocabulary = Vocabulary.from_tokens(tokens, scores=[-1.0 - len(token) for token in tokens])
     model = BPE(vocabulary) if kind == "bpe" else Unigram(vocabulary)
     script = """
         import random, signal, time
-        word = random.Random(0).randbytes(40_000_000).translate(b"ae" * 128)
+        word = random.Random(0).randbytes(20_000_000).translate(b"ae" * 128)
         expected = tok.encode("aeea")
         signal.signal(signal.SIGPROF, signal.default_int_handler)
         started = time.process_time()

@@ -13,9 +13,9 @@ from tokenloom.kernels.encoding.unknown_runs import RunFragmenter
 from tokenloom.kernels.models import model as model_kernel
 from tokenloom.kernels.models.bpe import BpeModel
 from tokenloom.kernels.models.fragments import Fragmenter, neighbours, single_characters
+from tokenloom.kernels.models.margins import CachingUnigram
 from tokenloom.kernels.models.merges import add_listed_merges, derive_merges
 from tokenloom.kernels.models.symbols import Symbols
-from tokenloom.kernels.models.unigram import UnigramModel
 from tokenloom.kernels.tokens import Tokens
 
 _SMALL_ALPHABET = 2000
@@ -78,7 +78,7 @@ def build_model(model: Model, tokens: Tokens, hidden: Collection[int]) -> Built:
             kernel, _ = build_bpe(model, tokens, hidden)
             return kernel, _reach_of_bpe(model, kernel)
         case Unigram():
-            return UnigramModel(model, tokens, hidden), _reach_of_unigram(model, tokens, hidden)
+            return CachingUnigram(model, tokens, hidden), _reach_of_unigram(model, tokens, hidden)
         case WordPiece():
             from tokenloom.kernels.models.wordpiece import WordPieceModel
 

@@ -34,6 +34,7 @@ from cython.cimports.tokenloom.kernels.encoding.running_score import accept_chun
 from cython.cimports.tokenloom.kernels.encoding.scan import Cuts, find_cuts
 from cython.cimports.tokenloom.kernels.encoding.workspace import Workspace
 from cython.cimports.tokenloom.kernels.models.fragments import Fragmenter
+from cython.cimports.tokenloom.kernels.models.margins import CachingUnigram
 from cython.cimports.tokenloom.kernels.models.model import Model
 from cython.cimports.tokenloom.kernels.models.unigram import TRAILER, UnigramModel
 from cython.cimports.tokenloom.kernels.splitting.pipeline import Pipeline
@@ -57,7 +58,7 @@ class Program:
         end_matters: bytes,
     ) -> None:
         self.pipeline, self.model, self.cuts = pipeline, model, cuts
-        self.scored, self.carries_score = isinstance(model, UnigramModel), carries_score
+        self.scored, self.carries_score = isinstance(model, CachingUnigram), carries_score
         self.width = width
         self.misses = Misses(pipeline, model, fragmenter, plain, 4 if self.scored else width)
         self.edges_used = pipeline.edges_used

@@ -7,11 +7,7 @@ from cython.cimports.libc.stdlib import malloc
 from cython.cimports.libc.string import memcmp, memset
 from cython.cimports.tokenloom.kernels.base import (
     HUGE_PAGE,
-    NO_MEMORY,
     NO_TOKEN,
-    Piece,
-    Pieces,
-    Status,
     Text,
     U8s,
     U32s,
@@ -22,11 +18,12 @@ from cython.cimports.tokenloom.kernels.base import (
 from cython.cimports.tokenloom.kernels.cpu import load32, prefetch, want_huge_pages
 from cython.cimports.tokenloom.kernels.models.bpe import BpeModel
 from cython.cimports.tokenloom.kernels.models.model import (
-    ENDS_PIECE,
-    STARTS_PIECE,
     WHOLE_PIECE,
-    ModelRun,
-    release_model_run,
+)
+from cython.cimports.tokenloom.kernels.models.own_texts import (
+    OwnTexts,
+    encode_each_token,
+    order_by_size,
 )
 from cython.cimports.tokenloom.kernels.models.pairs import (
     POSITION_BITS,
@@ -82,25 +79,7 @@ def add_listed_merges(model: BpeModel, merges: bytes, whole_words: bool) -> None
             model.table.results[i] = merge[2]
     _fill_first_pairs(model)
     model.symbols.match_user_defined()
-    _finish(model, whole_words, None if model.ends_used else _encode_each_token(model))
-
-
-@cython.cfunc
-def _encode_each_token(model: BpeModel) -> bytearray:
-    """For each id, 1 if its own text encodes to just that token."""
-    table: TokenTableRef = cython.address(model.tokens.table)
-    made_whole: bytearray = bytearray(table.count)
-    by_size: bytearray = _order_by_size(model)
-    order: U32s = cast(U32s, cast(U8s, by_size))
-    group: _Group = _Group()
-    first: size_t
-    i: size_t
-    for first in range(0, len(by_size) // 4, 256):
-        count: size_t = min(len(by_size) // 4 - first, 256)
-        for i in range(count if group.encode(model, order + first, count) else 0):
-            token: u32 = order[first + i]
-            cast(U8s, made_whole)[token] = group.size(i) == 1 and group.ids(i)[0] == token
-    return made_whole
+    _finish(model, whole_words, None if model.ends_used else encode_each_token(model))
 
 
 @cython.cfunc
@@ -112,46 +91,6 @@ def _finish(model: BpeModel, whole_words: bool, made_whole: bytearray | None) ->
         model.made_whole_storage = made_whole
         model.made_whole = made_whole
         model.looks_up_few = model.symbols.byte_level
-
-
-@cython.final
-@cython.cclass
-class _Group:
-    """The encodings of up to 256 tokens' own texts."""
-
-    run: ModelRun
-    ends: u32[257]
-
-    def __dealloc__(self) -> None:
-        release_model_run(cython.address(self.run))
-
-    @cython.cfunc
-    def encode(self, model: BpeModel, tokens: U32s, count: size_t) -> cython.bint:
-        """False if one of them cannot be spelled."""
-        pieces = cython.declare(Piece[256])
-        i: size_t
-        for i in range(count):
-            prefetch(model.tokens.table.starts + tokens[i])
-        for i in range(count):
-            _strip_affixes(model, tokens[i], pieces + i)
-            prefetch(model.tokens.table.data + pieces[i].start)
-        self.run.ids.size = 0
-        status: Status = model.encode_many(
-            model.tokens.table.data, pieces, count, self.ends + 1, cython.address(self.run)
-        )
-        if status == NO_MEMORY:
-            raise MemoryError
-        return not status
-
-    @cython.cfunc
-    @cython.exceptval(check=False)
-    def size(self, i: size_t) -> u32:
-        return self.ends[i + 1] - self.ends[i]
-
-    @cython.cfunc
-    @cython.exceptval(check=False)
-    def ids(self, i: size_t) -> U32s:
-        return cast(U32s, self.run.ids.data) + self.ends[i]
 
 
 @cython.cfunc
@@ -199,14 +138,14 @@ def derive_merges(model: BpeModel, whole_words: bool) -> bytes:
         merges[first] = NO_TOKEN
     _rank(model, merges)
     open_pair_map(cython.address(model.table.priorities), table.count, model.symbols.missing)
-    by_size: bytearray = _order_by_size(model)
+    by_size: bytearray = order_by_size(model)
     order: U32s = cast(U32s, cast(U8s, by_size))
     count: size_t = len(by_size) // 4
     _fill_first_pairs(model)
     model.keeps_symbols = True
     model.joins_text = True
     made_whole: bytearray = bytearray(table.count)
-    group: _Group = _Group()
+    group: OwnTexts = OwnTexts()
     first = 0
     while first < count:
         last: size_t = first
@@ -235,7 +174,7 @@ def derive_merges(model: BpeModel, whole_words: bool) -> bytes:
 @cython.cfunc
 @cython.exceptval(-1, check=False)
 def _add_pairs(
-    model: BpeModel, group: _Group, tokens: U32s, count: size_t, merges: U32s, made_whole: U8s
+    model: BpeModel, group: OwnTexts, tokens: U32s, count: size_t, merges: U32s, made_whole: U8s
 ) -> cython.int:
     """Give a pair to each of the tokens, all of one size, that two symbols spell."""
     pairs: PairMapRef = cython.address(model.table.priorities)
@@ -265,56 +204,6 @@ def _stays_apart(model: BpeModel, symbol: u32) -> cython.bint:
     if symbol >= model.tokens.table.count:
         return symbol == model.symbols.missing
     return model.tokens.table.kinds[symbol] == USER_DEFINED
-
-
-@cython.cfunc
-@cython.exceptval(check=False)
-def _strip_affixes(model: BpeModel, token: u32, piece: Pieces) -> cython.void:
-    data: Text = model.tokens.table.data
-    piece[0] = Piece(
-        model.tokens.table.starts[token], model.tokens.table.starts[token + 1], STARTS_PIECE
-    )
-    prefix: bytes = model.symbols.prefix
-    suffix: bytes = model.symbols.suffix
-    if 0 < len(suffix) < piece.end - piece.start and not memcmp(
-        data + piece.end - len(suffix), cast(Text, suffix), len(suffix)
-    ):
-        piece.end -= len(suffix)
-        piece.token |= ENDS_PIECE
-    if 0 < len(prefix) < piece.end - piece.start and not memcmp(
-        data + piece.start, cast(Text, prefix), len(prefix)
-    ):
-        piece.start += len(prefix)
-        piece.token ^= STARTS_PIECE
-
-
-@cython.cfunc
-def _order_by_size(model: BpeModel) -> bytearray:
-    """The ids that merging may make, shortest first."""
-    table: TokenTableRef = cython.address(model.tokens.table)
-    usable: Text = model.symbols.usable
-    tally: bytearray = bytearray(4 * (table.longest + 2))
-    places: U32s = cast(U32s, cast(U8s, tally))
-    token: u32
-    for token in range(table.count):
-        if _may_be_made(table, usable, token):
-            places[token_size(table, token) + 1] += 1
-    for token in range(table.longest + 1):
-        places[token + 1] += places[token]
-    order: bytearray = bytearray(4 * places[table.longest + 1])
-    ids: U32s = cast(U32s, cast(U8s, order))
-    for token in range(table.count):
-        if _may_be_made(table, usable, token):
-            ids[places[token_size(table, token)]] = token
-            places[token_size(table, token)] += 1
-    return order
-
-
-@cython.cfunc
-@cython.inline
-@cython.exceptval(check=False)
-def _may_be_made(table: TokenTableRef, usable: Text, token: u32) -> cython.bint:
-    return usable[token] and table.kinds[token] != USER_DEFINED and token_size(table, token) != 0
 
 
 @cython.cfunc

@@ -202,7 +202,7 @@ def _merge_by_heap(
     waiting: size_t = 3 * count
     while size:
         # A heap that outgrows the processor's caches is far slower than any other kernel.
-        if note_progress(watch, 1 if count <= BLOCK_SYMBOLS else 8):
+        if note_progress(watch, 2 if count <= BLOCK_SYMBOLS else 8):
             return _STOPPED
         best: u64 = _pop(heap, size)
         size -= 1

@@ -1,30 +1,19 @@
 # Unigram. `encode` runs the origin's own arithmetic from `run.score`, and fuses unknown runs.
 #
-# `encode_many` serves the cache. For each fragment it emits the best path from 0, with one unknown
-# id a character, and then TRAILER | limit: the path is the origin's whenever the outgoing score's
-# magnitude is under that limit. With a limit of 0 the ids mean nothing, and `encode` must be used.
-#
 # In the tokenizers dialect, the unknown token's own text, if it can match, fuses with unknown
 # neighbours: for cutting, its first and last characters count as unknown ones.
 
-from tokenloom.kernels.base cimport Piece, Status, Text, u32, u64
-from tokenloom.kernels.models.lattice cimport Edge, Lattice
+from tokenloom.kernels.base cimport Status, Text, u32
+from tokenloom.kernels.models.lattice cimport Lattice
 from tokenloom.kernels.models.model cimport Model, ModelRun
 
 cdef enum:
     TRAILER = 0x800000
     REBASE_AT = 100000
 
-# The best and the second best candidate for a position, and the best one's last edge.
-ctypedef struct Cell:
-    double best
-    double runner_up
-    Edge edge
-ctypedef Cell* Cells
-
 
 cdef class UnigramModel(Model):
-    # For each id, what it adds to the running score where `encode_many` emits it. The bytes of a
+    # For each id, what it adds to the running score where `margins` emits it. The bytes of a
     # character add the unknown score once, on the first. One more score follows, which is 0.
     cdef const double* scores
     cdef bint single_precision
@@ -47,8 +36,6 @@ cdef class UnigramModel(Model):
     cdef double read_scores(self) except *
     cdef Status spell_unknown(self, Text text, u32 start, u32 end, ModelRun* run) noexcept nogil
     cdef Status relax(self, Text text, u32 size, u32* last_tokens, ModelRun* run) noexcept nogil
-    cdef Status encode_group(self, Text text, Piece* pieces, size_t count, u32* ends, ModelRun* run) noexcept nogil
-    cdef u32* trace(self, Text text, Cell* cells, u32 start, u32 end, u32* out) noexcept nogil
 
 
 cdef inline double rounded(double value, bint single_precision) noexcept nogil:
