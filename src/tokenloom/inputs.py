@@ -109,10 +109,11 @@ def _columns(
     encoder: Encoder,
     texts: Texts,
     pairs: Texts | None,
+    with_offsets: bool,
     threads: int | None,
 ) -> tuple[Column, Column | None]:
     def column(texts: Texts) -> Column:
-        if plan.offsets:
+        if with_offsets:
             return encode_column(encoder, aligner, _listed(texts), limit or _UNCUT, plan.from_end)
         if plan.from_end and limit:
             texts = _listed(texts)

@@ -45,9 +45,8 @@ def twins(name):
 def plain(value):
     """A result as data that `==` compares in full, types and order included."""
     if isinstance(value, BatchEncoding):
-        # These two come first, since they may be answered without the encodings.
-        rows = range(len(value.encodings or ()))
-        aligned = [(value.word_ids(row), value.tokens(row)) for row in rows]
+        # This comes first, since it is answered without the encodings only until they are made.
+        aligned = [alignment(value, row) for row in range(len(value._encodings or ()))]
         encodings = value.encodings and [
             [getattr(row, field) for field in ENCODING_FIELDS] for row in value.encodings
         ]
@@ -57,6 +56,21 @@ def plain(value):
     if type(value) in (list, tuple) and set(map(type, value)) - {int, str}:
         return type(value)(map(plain, value))
     return value
+
+
+def alignment(result, row):
+    """The row's lists, and the answers for some places in it and past its end."""
+    tokens = result.tokens(row)
+    found = [tokens, result.word_ids(row), result.sequence_ids(row)]
+    for at in {0, 1, 3, len(tokens) // 2, len(tokens) - 2, len(tokens) - 1} - {-1, -2}:
+        if at < len(tokens):
+            found += result.token_to_sequence(row, at), result.token_to_word(row, at)
+            found.append(result.token_to_chars(row, at))
+        for text in range(result.n_sequences or 1) if row < 3 else ():
+            found += result.char_to_token(row, at, text), result.char_to_word(row, at, text)
+            found.append(result.word_to_tokens(row, at, text))
+            found.append(found[-1] and result.word_to_chars(row, at, text))
+    return found
 
 
 def outcome(operation, tokenizer):
@@ -69,4 +83,4 @@ def outcome(operation, tokenizer):
 
 
 def ran_on_tokenloom(result):
-    return type(result.encodings).__module__.startswith("tokenloom")
+    return type(result).__module__.startswith("tokenloom")

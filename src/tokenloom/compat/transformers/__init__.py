@@ -36,8 +36,10 @@ _SKIPPED_BY = {
     ),
     "_stock_decoding": ("_decode", "decode"),
     "_stock_lookups": (
+        "__getattr__",
         "_convert_token_to_id_with_added_voc",
         "convert_tokens_to_ids",
+        "pad_token",
         "pad_token_id",
     ),
 }

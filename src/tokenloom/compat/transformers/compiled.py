@@ -13,10 +13,12 @@ import msgspec
 import tokenizers
 from transformers.utils.import_utils import is_torch_available
 
+from tokenloom.compat.transformers.results import BatchEncoding
 from tokenloom.definition import BPE, ByteFallback, ByteLevelDecoder, Definition, Unigram
-from tokenloom.errors import UnsupportedError
+from tokenloom.errors import TokenloomError, UnsupportedError
 from tokenloom.formats import tokenizer_json
 from tokenloom.formats.file import File, Options
+from tokenloom.kernels.calls.transformers.request import State
 from tokenloom.tokenizer import Tokenizer
 
 STEPS = ("normalizer", "pre_tokenizer", "post_processor", "decoder")
@@ -38,17 +40,24 @@ class _Scored(msgspec.Struct):
     vocab: list[tuple[str, float]]
 
 
-class Compiled:
-    array_kinds = ("np", "pt") if is_torch_available() else ("np",)
-
+class Compiled(State):
     def __init__(self, backend: Any) -> None:
+        self.array_kinds = ("np", "pt") if is_torch_available() else ("np",)
+        self.result_type = BatchEncoding
         definition = _read_definition(backend)
         self.tokenizer = Tokenizer(definition)
         self.encoder = self.tokenizer.engine.encoder(True)
-        self.is_bpe = isinstance(definition.model, BPE)
+        self.inputs, self.names = self.tokenizer._inputs, self.tokenizer.engine.names
+        model = definition.model
+        self.is_bpe = isinstance(model, BPE)
+        # tokenizers counts the bytes of an affix as text, and so gives offsets past the end.
+        self.gives_offsets = not (
+            isinstance(model, BPE) and model.byte_fallback and (model.prefix or model.suffix)
+        )
         self.told_of_clean_up = False
         # Where one byte of a run is bad, tokenizers replaces them all, and tokenloom only that.
-        self.loses_byte_runs = ByteFallback() in (definition.decoders or ())
+        self._loses_byte_runs = ByteFallback() in (definition.decoders or ())
+        self.joins_bytes = isinstance(backend.decoder, tokenizers.decoders.ByteLevel)
         single = definition.template.single
         items: list[Any] = [slot.content for slot in single]
         self.opening, self.closing = items[: items.index("A")], items[items.index("A") + 1 :]
@@ -62,7 +71,6 @@ class Compiled:
         self._frozen = _light_copy(backend)
         self._model_options = options_of(backend.model)
         self._spare: list[Any] = []
-        self.names = self.tokenizer.engine.names
         # The ids whose token, to tokenizers, may not be their one piece: in a list, and in a text.
         self.renamed = {
             token.id
@@ -73,12 +81,35 @@ class Compiled:
         self.spelled = self.renamed | {
             t.id for t in definition.added_tokens if t.lstrip or t.rstrip
         }
-        if isinstance(definition.model, Unigram) and definition.model.unknown_id is not None:
-            self.spelled.add(definition.model.unknown_id)
+        if isinstance(model, Unigram) and model.unknown_id is not None:
+            self.spelled.add(model.unknown_id)
+        # A template spells its tokens itself, and need not do so as the vocabulary does.
+        misspelled = {
+            token
+            for row in self.encodings(["", ("", "")], True)
+            for token, piece in zip(row.ids, row.tokens, strict=True)
+            if piece != backend.id_to_token(token) or token in self.renamed
+        }
+        self.spelled |= misspelled
+        paired = [slot.content for slot in definition.template.pair]
+        self._lays_texts = self.gives_offsets and not misspelled
+        self._lays_pairs = self._lays_texts and paired.count("A") == paired.count("B") == 1
+        self._has_processor = backend.post_processor is not None
 
-    @cached_property
-    def inputs(self) -> Any:
-        return self.tokenizer._inputs
+    def lays_plainly(self, paired: bool, overflows: bool, pads: bool) -> bool:
+        """Whether an `Encoding` says of each token no more and no less than the template does."""
+        # With no post-processor, padding counts as part of a lone text, and overflow as of none.
+        if not self._has_processor and (overflows if paired else pads):
+            return False
+        return self._lays_pairs if paired else self._lays_texts
+
+    def decode(self, ids: Any, skip_special_tokens: bool) -> str | None:
+        """None for ids that are to be handed back."""
+        try:
+            text = self.tokenizer.decode(ids, skip_special_tokens=skip_special_tokens)
+        except TokenloomError:
+            return None
+        return None if self._loses_byte_runs and "\ufffd" in text else text
 
     @cached_property
     def find_special(self) -> Callable[[str], object]:

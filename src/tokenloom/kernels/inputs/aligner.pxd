@@ -20,6 +20,8 @@ cdef class Aligner:
     # Append the tokens of one text. With a limit, it may leave out any past the first so many or,
     # if `from_end`, before the last so many.
     cdef int align(self, Encoder encoder, object text, bint in_bytes, size_t limit, bint from_end, Aligned out) except -1
+    # The same for a text that is a list or a tuple of words, which give the word ids.
+    cdef int align_words(self, Encoder encoder, object words, bint in_bytes, Aligned out) except -1
     cdef Status align_source(self, Encoder encoder, const Source* source, bint in_bytes, size_t limit, bint from_end, Workspace work, Aligned out) noexcept nogil
     cdef Status align_parts(self, Encoder encoder, const Source* source, size_t start, bint in_bytes, size_t limit, Workspace work, Aligned out) noexcept nogil
     cdef Status align_part(self, Encoder encoder, const Source* part, u32 edges, Workspace work, Walk* walk) noexcept nogil

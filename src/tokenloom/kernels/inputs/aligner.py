@@ -44,10 +44,11 @@ from cython.cimports.tokenloom.kernels.encoding.source import (
     slice_of,
 )
 from cython.cimports.tokenloom.kernels.encoding.workspace import Workspace
+from cython.cimports.tokenloom.kernels.inputs.aligner import count_of, tokens_of
 from cython.cimports.tokenloom.kernels.inputs.walker import Token, TokenRef, Walk, Walker, WalkRef
 from cython.cimports.tokenloom.kernels.utf8 import continues
 
-from tokenloom.errors import LimitError
+from tokenloom.errors import ArgumentTypeError, LimitError
 
 # Origins take eight bytes a byte, so parts are short enough for them to stay in the cache.
 PART_UNITS = cython.declare(size_t, 4096)
@@ -114,6 +115,23 @@ class Aligner:
         if rewritten:
             starts, ends = self.map_back(text, held, in_bytes)
             _map_spans(address(out.tokens), first, starts, ends)
+        return 0
+
+    @cython.cfunc
+    @cython.exceptval(-1, check=False)
+    def align_words(
+        self, encoder: Encoder, words: Any, in_bytes: cython.bint, out: Aligned
+    ) -> cython.int:
+        number: u32
+        i: size_t
+        for number, word in enumerate(words):
+            first: size_t = count_of(out)
+            try:
+                self.align(encoder, word, in_bytes, NO_LIMIT, False, out)
+            except ArgumentTypeError as error:
+                raise ArgumentTypeError(f"word {number}: {error}") from None
+            for i in range(first, count_of(out)):
+                tokens_of(out)[i].word = number
         return 0
 
     @cython.cfunc

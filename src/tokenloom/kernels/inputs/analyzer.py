@@ -18,7 +18,7 @@ from cython.cimports.tokenloom.kernels.inputs.lists import (
 from cython.cimports.tokenloom.kernels.inputs.walker import NO_WORD, Token, TokenRef
 
 from tokenloom.definition import Slot, Template
-from tokenloom.errors import ArgumentError, ArgumentTypeError
+from tokenloom.errors import ArgumentError
 
 _SEQUENCE_IDS = {"A": 0, "B": 1}
 _FIELDS = (
@@ -118,11 +118,11 @@ def _pieces(encoding: Encoding) -> list[str]:
 
 
 def _offsets(encoding: Encoding) -> list[tuple[int, int]]:
-    return offsets_of(encoding, encoding.keeps_prefix_space)
+    return offsets_of(tokens_of(encoding), count_of(encoding), encoding.keeps_prefix_space)
 
 
 def _word_ids(encoding: Encoding) -> list[int | None]:
-    return word_ids_of(encoding)
+    return word_ids_of(tokens_of(encoding), count_of(encoding))
 
 
 def _by_slot(encoding: Encoding, values: list[Any]) -> list[Any]:
@@ -182,7 +182,11 @@ class Analyzer:
         ):
             if isinstance(content, str):
                 first: size_t = count_of(out)
-                self.add_text(encoder, text if content == "A" else pair, in_bytes, out)
+                given = text if content == "A" else pair
+                if isinstance(given, (list, tuple)):
+                    self.aligner.align_words(encoder, given, in_bytes, out)
+                else:
+                    self.aligner.align(encoder, given, in_bytes, NO_LIMIT, False, out)
                 for i in range(first if slot else count_of(out), count_of(out)):
                     tokens_of(out)[i].slot = slot
             elif with_template:
@@ -190,20 +194,3 @@ class Analyzer:
                 if not append(address(out.tokens), address(token), sizeof(Token)):
                     raise MemoryError
         return out
-
-    @cython.cfunc
-    def add_text(
-        self, encoder: Encoder, text: Any, in_bytes: cython.bint, out: Encoding
-    ) -> cython.int:
-        if not isinstance(text, (list, tuple)):
-            return self.aligner.align(encoder, text, in_bytes, NO_LIMIT, False, out)
-        number: u32
-        for number, word in enumerate(text):
-            first: size_t = count_of(out)
-            try:
-                self.aligner.align(encoder, word, in_bytes, NO_LIMIT, False, out)
-            except ArgumentTypeError as error:
-                raise ArgumentTypeError(f"word {number}: {error}") from None
-            for i in range(first, count_of(out)):
-                tokens_of(out)[i].word = number
-        return 0

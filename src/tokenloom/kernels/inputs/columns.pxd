@@ -19,6 +19,8 @@ cdef class Column(Aligned):
 # With an aligner the items are Tokens, and with a limit a long text may then have only about so
 # many of its first or last ones.
 cpdef Column encode_column(Encoder encoder, Aligner aligner, list texts, size_t limit, bint from_end)
+# Each text is a list of words.
+cdef Column encode_words(Encoder encoder, Aligner aligner, list texts)
 
 
 cdef inline size_t length_of(Column column, size_t i) noexcept nogil:

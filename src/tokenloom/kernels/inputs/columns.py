@@ -9,7 +9,7 @@ from cython import address, cast, size_t, sizeof
 from cython.cimports.cpython.buffer import PyBuffer_Release, PyObject_GetBuffer
 from cython.cimports.cpython.exc import PyErr_CheckSignals
 from cython.cimports.tokenloom.kernels.base import Text, append, release
-from cython.cimports.tokenloom.kernels.encoding.encoder import Encoder
+from cython.cimports.tokenloom.kernels.encoding.encoder import NO_LIMIT, Encoder
 from cython.cimports.tokenloom.kernels.encoding.workspace import Workspace
 from cython.cimports.tokenloom.kernels.inputs.aligner import Aligned, Aligner
 from cython.cimports.tokenloom.kernels.inputs.columns import I64s, i64, length_of
@@ -48,9 +48,7 @@ def encode_column(
     limit: size_t,
     from_end: cython.bint,
 ) -> Column:
-    column: Column = Column.__new__(Column)
-    column.item_size = encoder.program.width if aligner is None else sizeof(Token)
-    _add_bound(column)
+    column: Column = _open(encoder, aligner)
     for text in texts:
         PyErr_CheckSignals()
         try:
@@ -61,8 +59,28 @@ def encode_column(
         except (ArgumentTypeError, TextError) as error:
             raise type(error)(f"text {column.count}: {error}") from None
         _add_bound(column)
-        column.count += 1
-    column.data, column.starts = column.tokens.data, cast(I64s, column.bounds.data)
+    return column
+
+
+@cython.cfunc
+def encode_words(encoder: Encoder, aligner: Aligner | None, texts: list) -> Column:  # type: ignore[type-arg]
+    column: Column = _open(encoder, aligner)
+    for words in texts:
+        PyErr_CheckSignals()
+        if aligner is None:
+            for word in words:
+                _add_ids(column, encoder, word, NO_LIMIT)
+        else:
+            aligner.align_words(encoder, words, False, column)
+        _add_bound(column)
+    return column
+
+
+@cython.cfunc
+def _open(encoder: Encoder, aligner: Aligner | None) -> Column:
+    column: Column = Column.__new__(Column)
+    column.item_size = encoder.program.width if aligner is None else sizeof(Token)
+    _add_bound(column)
     return column
 
 
@@ -83,6 +101,8 @@ def _add_bound(column: Column) -> cython.int:
     bound: i64 = column.tokens.size // column.item_size
     if not append(address(column.bounds), address(bound), sizeof(i64)):
         raise MemoryError
+    column.count = column.bounds.size // sizeof(i64) - 1
+    column.data, column.starts = column.tokens.data, cast(I64s, column.bounds.data)
     return 0
 
 

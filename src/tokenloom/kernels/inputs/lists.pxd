@@ -3,11 +3,14 @@
 from tokenloom.kernels.base cimport u32
 from tokenloom.kernels.decoding.names cimport Names
 from tokenloom.kernels.inputs.aligner cimport Aligned
+from tokenloom.kernels.inputs.walker cimport Token
 
 cdef extern from "Python.h":
     void untrack "PyObject_GC_UnTrack"(void* item)
 
 cdef list ids_of(Aligned aligned)
 cdef list pieces_of(Aligned aligned, Names names)
-cdef list offsets_of(Aligned aligned, bint keeps_prefix_space)
-cdef list word_ids_of(Aligned aligned)
+# These take a stretch of the tokens.
+cdef list pieces_among(Aligned aligned, Token* tokens, size_t count, Names names)
+cdef list offsets_of(Token* tokens, size_t count, bint keeps_prefix_space)
+cdef list word_ids_of(Token* tokens, size_t count)

@@ -42,9 +42,13 @@ def ids_of(aligned: Aligned) -> list:  # type: ignore[type-arg]
 
 @cython.cfunc
 def pieces_of(aligned: Aligned, names: Names) -> list:  # type: ignore[type-arg]
-    tokens: TokenRef = tokens_of(aligned)
-    pieces: list[str] = [""] * count_of(aligned)
-    for i in range(count_of(aligned)):
+    return pieces_among(aligned, tokens_of(aligned), count_of(aligned), names)
+
+
+@cython.cfunc
+def pieces_among(aligned: Aligned, tokens: TokenRef, count: size_t, names: Names) -> list:  # type: ignore[type-arg]
+    pieces: list[str] = [""] * count
+    for i in range(count):
         if tokens[i].spelling:
             text: Text = spelling_text(aligned, tokens + i)
             size: size_t = spelling_size(aligned, tokens + i)
@@ -55,13 +59,12 @@ def pieces_of(aligned: Aligned, names: Names) -> list:  # type: ignore[type-arg]
 
 
 @cython.cfunc
-def offsets_of(aligned: Aligned, keeps_prefix_space: cython.bint) -> list:  # type: ignore[type-arg]
-    tokens: TokenRef = tokens_of(aligned)
-    offsets: list[tuple[int, int]] = PyList_New(count_of(aligned))
+def offsets_of(tokens: TokenRef, count: size_t, keeps_prefix_space: cython.bint) -> list:  # type: ignore[type-arg]
+    offsets: list[tuple[int, int]] = PyList_New(count)
     items: Objects = items_of(offsets)
     last: u32 = 0
     end: object = 0
-    for i in range(count_of(aligned)):
+    for i in range(count):
         is_first: cython.bint = not i or tokens[i - 1].slot != tokens[i].slot
         span: Span = trimmed(tokens + i, is_first, keeps_prefix_space)
         size: u32 = span.end - span.start
@@ -85,6 +88,5 @@ def offsets_of(aligned: Aligned, keeps_prefix_space: cython.bint) -> list:  # ty
 
 
 @cython.cfunc
-def word_ids_of(aligned: Aligned) -> list:  # type: ignore[type-arg]
-    tokens: TokenRef = tokens_of(aligned)
-    return [None if tokens[i].word == NO_WORD else tokens[i].word for i in range(count_of(aligned))]
+def word_ids_of(tokens: TokenRef, count: size_t) -> list:  # type: ignore[type-arg]
+    return [None if tokens[i].word == NO_WORD else tokens[i].word for i in range(count)]

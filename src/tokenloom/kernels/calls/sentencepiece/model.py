@@ -35,7 +35,7 @@ from cython.cimports.tokenloom.kernels.calls.sentencepiece.surfaces import (
 )
 from cython.cimports.tokenloom.kernels.decoding.decoder import Decoder
 from cython.cimports.tokenloom.kernels.encoding.encoder import NO_LIMIT
-from cython.cimports.tokenloom.kernels.inputs.aligner import Aligned, Aligner
+from cython.cimports.tokenloom.kernels.inputs.aligner import Aligned, Aligner, count_of, tokens_of
 from cython.cimports.tokenloom.kernels.inputs.lists import ids_of, offsets_of, pieces_of
 from cython.cimports.tokenloom.kernels.inputs.walker import Token, keep_spelling, starts_known
 from cython.cimports.tokenloom.kernels.tokens import find_token, token_size, token_text
@@ -213,7 +213,8 @@ class Loaded:
             _encoded(pieces)
         elif not text.isascii():
             count_characters(tokens, text)
-        return {"ids": ids_of(tokens), "pieces": pieces, "offsets": offsets_of(tokens, False)}
+        offsets = offsets_of(tokens_of(tokens), count_of(tokens), False)
+        return {"ids": ids_of(tokens), "pieces": pieces, "offsets": offsets}
 
     @cython.cfunc
     def parsed(self, message: bytes, name: str, ask: AskRef) -> Any:
