@@ -21,7 +21,8 @@ from tokenloom.definition.alphabet import BYTE_ALPHABET
 from tokenloom.errors import TokenloomError
 
 # By code point, its byte or -1.
-_BYTE_OF = cython.declare(cython.short[512], [BYTE_ALPHABET.find(chr(code)) for code in range(512)])
+_BYTES = [BYTE_ALPHABET.find(chr(code)) for code in range(512)]
+_BYTE_OF = cython.declare(cython.short[512], _BYTES)  # type: ignore[misc, valid-type]
 
 
 def __call__(self: Any, text: Any = None, text_pair: Any = None, *args: Any, **options: Any) -> Any:

@@ -18,7 +18,7 @@ from cython.cimports.tokenloom.kernels.inputs.layout import ATTENTION, OFFSETS, 
 
 # transformers takes a `model_max_length` over this to be unset.
 _UNSET = cython.declare(object, int(1e20))
-_MOST = cython.declare(object, (1 << 31) - 1)
+_MOST: Any = cython.declare(object, (1 << 31) - 1)
 
 
 @cython.cclass
