@@ -23,17 +23,13 @@ from tokenloom.engine.patterns import compile_pattern, pattern_reach
 from tokenloom.engine.properties import property_set
 from tokenloom.errors import DefinitionError
 from tokenloom.kernels.charsets import ASCII, CharSet
+from tokenloom.kernels.normalizers.ends import Prepender, Stripper
 from tokenloom.kernels.normalizers.forms import NormalForm
 from tokenloom.kernels.normalizers.mapping import MAX_IMAGE_BYTES, CharMap, Mark
-from tokenloom.kernels.normalizers.plain import (
-    ByteSpeller,
-    FinalSigma,
-    Prepender,
-    Replacer,
-    Stripper,
-)
 from tokenloom.kernels.normalizers.precompiled import CLASSES, ClusterMap
+from tokenloom.kernels.normalizers.replacer import Replacer
 from tokenloom.kernels.normalizers.sentencepiece import SentencePieceRewriter
+from tokenloom.kernels.normalizers.spelling import ByteSpeller, FinalSigma
 from tokenloom.kernels.normalizers.step import Chain, Rewriter, normalize
 from tokenloom.kernels.normalizers.tables import CharTable, Images, spell_out
 

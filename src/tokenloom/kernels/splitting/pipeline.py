@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import cython
 from cython import address, cast, size_t, sizeof
 from cython.cimports.cpython.bytes import PyBytes_FromStringAndSize
-from cython.cimports.libc.string import memcpy, memset
+from cython.cimports.libc.string import memset
 from cython.cimports.tokenloom.kernels.base import (
     ALL_EDGES,
     MAX_UNCUT_BYTES,
@@ -24,10 +24,6 @@ from cython.cimports.tokenloom.kernels.base import (
     Spans,
     Status,
     Text,
-    U8s,
-    U32s,
-    append,
-    push32,
     release,
     reserve,
     u32,
@@ -42,14 +38,9 @@ from cython.cimports.tokenloom.kernels.normalizers.step import (
     StrandRef,
 )
 from cython.cimports.tokenloom.kernels.splitting.matcher import Matcher
-from cython.cimports.tokenloom.kernels.splitting.pipeline import (
+from cython.cimports.tokenloom.kernels.splitting.stages import (
     ADDED_LEVEL,
-    CUT_AFTER,
-    CUT_BEFORE,
     FIRST_STAGE_LEVEL,
-    ISOLATE_RUNS,
-    KEEP_GAPS,
-    KEEP_MATCHES,
     REWRITE,
     REWRITE_FIRST,
     PipelineRun,
@@ -58,6 +49,11 @@ from cython.cimports.tokenloom.kernels.splitting.pipeline import (
     Stages,
     View,
     ViewRef,
+    emit_piece,
+    level_of,
+    part_of,
+    rewrite_view,
+    run_stages,
 )
 from cython.cimports.tokenloom.kernels.utf8 import char_size
 
@@ -138,7 +134,7 @@ class Pipeline:
             status = self._normalize(address(view), edges, run)
         if status == OK and view.size:
             if self.added is None:
-                status = _feed(self.stages, self.stage_count, view, edges, run)
+                status = run_stages(self.stages, self.stage_count, view, edges, run)
             else:
                 status = self._split_added(view, edges, run)
         run.steps.tracks_origins = run.keeps_origins
@@ -148,13 +144,15 @@ class Pipeline:
     @cython.nogil
     @cython.exceptval(check=False)
     def _normalize(self, view: ViewRef, edges: u32, run: PipelineRunRef) -> Status:
-        if run.steps.tracks_origins and not _start_origins(view, _level(run, 0)):
+        if run.steps.tracks_origins and not _start_origins(view, level_of(run, 0)):
             return NO_MEMORY
         spare: size_t = 1
         i: size_t
         for i in range(self.normalizer_count):
             text: Text = view.text
-            status: Status = _rewrite(self.normalizers + i, view, edges, _level(run, spare), run)
+            status: Status = rewrite_view(
+                self.normalizers + i, view, edges, level_of(run, spare), run
+            )
             if status != OK:
                 return status
             spare ^= view.text != text
@@ -164,7 +162,7 @@ class Pipeline:
     @cython.nogil
     @cython.exceptval(check=False)
     def _split_added(self, view: View, edges: u32, run: PipelineRunRef) -> Status:
-        found: BufferRef = address(_level(run, ADDED_LEVEL).text)
+        found: BufferRef = address(level_of(run, ADDED_LEVEL).text)
         found.size = 0
         status: Status = cast(AddedTokens, self.added).split(view.text, view.size, found)
         i: size_t
@@ -172,13 +170,13 @@ class Pipeline:
             if status != OK:
                 break
             piece: Piece = cast(Pieces, found.data)[i]
-            part: View = _part(view, piece.start, piece.end)
+            part: View = part_of(view, piece.start, piece.end)
             if piece.token != NO_TOKEN:
-                status = _emit(part, piece.token, run)
+                status = emit_piece(part, piece.token, run)
                 continue
             real: u32 = edges | (SEGMENT_START if i else 0)
             real |= SEGMENT_END if piece.end < view.size else 0
-            status = _feed(self.stages, self.stage_count, part, real, run)
+            status = run_stages(self.stages, self.stage_count, part, real, run)
         return status
 
 
@@ -205,33 +203,14 @@ def _describe(run: PipelineRunRef, index: size_t) -> tuple[str | int, tuple[int,
 def release_pipeline_run(run: PipelineRunRef) -> cython.void:
     i: size_t
     for i in range(run.levels.size // sizeof(Strand)):
-        release(address(_level(run, i).text))
-        release(address(_level(run, i).origins))
+        release(address(level_of(run, i).text))
+        release(address(level_of(run, i).origins))
     for i in range(STEP_SCRATCH_BUFFERS):
         release(address(run.steps.scratch[i]))
     release(address(run.levels))
     release(address(run.pieces))
     release(address(run.out.text))
     release(address(run.out.origins))
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _level(run: PipelineRunRef, number: size_t) -> StrandRef:
-    return cast(StrandRef, run.levels.data) + number
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _part(view: View, start: size_t, end: size_t) -> View:
-    view.text += start
-    view.origins += start if view.origins else 0
-    view.size = end - start
-    return view
 
 
 @cython.cfunc
@@ -262,106 +241,3 @@ def _start_origins(view: ViewRef, room: StrandRef) -> cython.bint:
             spans[0] = spans[1] = spans[2] = spans[3] = Span(at, at + char_size(text[at]))
             at += char_size(text[at])
     return True
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _rewrite(
-    stage: Stages, view: ViewRef, edges: u32, room: StrandRef, run: PipelineRunRef
-) -> Status:
-    """Move `view` to `room`, unless the stage keeps it as it is."""
-    if cast(Rewriter, stage.kernel).keeps(view.text, view.size, edges):
-        return OK
-    room.text.size = room.origins.size = 0
-    if not reserve(address(room.text), 0):
-        return NO_MEMORY
-    status: Status = cast(Rewriter, stage.kernel).rewrite(
-        view.text, view.size, view.origins, edges, room, address(run.steps)
-    )
-    view.text, view.size = room.text.data, room.text.size
-    view.origins = cast(Spans, room.origins.data) if run.steps.tracks_origins else cython.NULL
-    return TOO_LONG if view.size > MAX_UNCUT_BYTES else status
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _emit(view: View, token: u32, run: PipelineRunRef) -> Status:
-    start: size_t = run.out.text.size
-    if rarely(start + view.size > ~cast(u32, 0)):
-        return TOO_LONG
-    if not (reserve(address(run.out.text), view.size) and reserve(address(run.pieces), 12)):
-        return NO_MEMORY
-    # Both sides have padding, and a copy of fixed size needs no call and no guess.
-    copy: U8s = run.out.text.data + start
-    memcpy(copy, view.text, 32)
-    if view.size > 32:
-        memcpy(copy, view.text, view.size)
-    run.out.text.size += view.size
-    push32(address(run.pieces), start)
-    push32(address(run.pieces), start + view.size)
-    push32(address(run.pieces), token)
-    if run.keeps_origins and not append(
-        address(run.out.origins), view.origins, view.size * sizeof(Span)
-    ):
-        return NO_MEMORY
-    return OK
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _feed(stage: Stages, count: size_t, view: View, edges: u32, run: PipelineRunRef) -> Status:
-    """Take a piece that is not empty through `count` stages."""
-    return _run_stage(stage, count, view, edges, run) if count else _emit(view, NO_TOKEN, run)
-
-
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
-def _run_stage(stage: Stages, count: size_t, view: View, edges: u32, run: PipelineRunRef) -> Status:
-    room: StrandRef = _level(run, ADDED_LEVEL + count)
-    action: u32 = stage.action
-    status: Status
-    if action >= REWRITE:
-        real: u32 = edges
-        if action == REWRITE_FIRST:
-            first: cython.bint = edges & TEXT_START and not (view.origins and view.origins[0].start)
-            real = SEGMENT_START if first else 0
-        status = _rewrite(stage, address(view), real, room, run)
-        return status or _feed(stage + 1, count - 1, view, edges, run)
-    room.text.size = 0
-    status = cast(Matcher, stage.kernel).find_all(
-        view.text, view.size, (edges & SEGMENT_END) != 0, address(room.text), address(run.steps)
-    )
-    edges |= SEGMENT_START | SEGMENT_END
-    # The start and the end of each match in turn. Each may end the piece that began at `start`.
-    bounds: U32s = cast(U32s, room.text.data)
-    total: size_t = room.text.size // 4
-    start: size_t = 0
-    i: size_t
-    for i in range(total + 1):
-        if status != OK:
-            break
-        end: size_t = bounds[i] if i < total else view.size
-        if i < total and _joins(action, bounds, i, total):
-            continue
-        if end > start and action != (KEEP_GAPS if i & 1 else KEEP_MATCHES):
-            status = _feed(stage + 1, count - 1, _part(view, start, end), edges, run)
-        start = end
-    return status
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _joins(action: u32, bounds: U32s, i: size_t, total: size_t) -> cython.bint:
-    """Whether the text on both sides of `bounds[i]` stays in one piece."""
-    if action == ISOLATE_RUNS:
-        return 0 < i < total - 1 and bounds[i] == bounds[i + 1 if i & 1 else i - 1]
-    return action == (CUT_BEFORE if i & 1 else CUT_AFTER)
