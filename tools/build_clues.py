@@ -12,7 +12,8 @@ from itertools import chain
 from ftfy import chardata, fixes
 from ftfy.badness import BADNESS_RE
 
-from tokenloom.engine.cleanup.repair import ASTRAL, CLUES_FILE, Clues
+from tokenloom.engine.cleanup.repair import CLUES_FILE
+from tokenloom.engine.rules import PLANE, Clues
 
 ANY = "."
 MAPPED, COMPOSES, SURROGATE = 2, 4, 8
@@ -51,7 +52,7 @@ def derive_clues() -> Clues:
 
     default = tuple(map(int.__or__, everywhere, beyond_ascii))
     roles = {default: 0}
-    role_of = bytearray(ASTRAL + 1)
+    role_of = bytearray(PLANE + 1)
     for code, mask in masks.items():
         role = tuple(map(int.__or__, mask, everywhere if code < 0x80 else default))
         role_of[code] = roles.setdefault(role, len(roles))
@@ -81,9 +82,9 @@ def character_repairs() -> dict[int, str]:
 
 def composing(replacements: dict[int, str]) -> Iterator[int]:
     """The characters that NFC may change or join to the one before, as they are or replaced."""
-    yield ASTRAL
+    yield PLANE
     # Ideographs and Hangul syllables lie between these ranges, and are all settled.
-    for code in chain(range(0x300, 0x3400), range(0xA000, 0xAC00), range(0xF900, ASTRAL)):
+    for code in chain(range(0x300, 0x3400), range(0xA000, 0xAC00), range(0xF900, PLANE)):
         last = replacements.get(code, chr(code))[-1:]
         if last and (
             unicodedata.category(last) in ("Mn", "Mc", "Me", "Cn")  # or a later Python's mark

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support import splitting
-from support.splitting import PUBLISHED, pieces, pipeline_of
+from support.splitting import PUBLISHED, RARER, isolating, pieces, pipeline_of
 
 from tokenloom import definition as d
 from tokenloom.engine.rules import Rule
@@ -15,6 +15,7 @@ from tokenloom.engine.splitting import end_sensitive, keep_spaces_leading, split
 from tokenloom.kernels.charsets import CharSet
 
 SEGMENT_START, SEGMENT_END, TEXT_START = 1, 2, 4
+SEQUENCES = PUBLISHED | {name: isolating(*sources) for name, sources in RARER.items()}
 
 
 def holds(rule, text, at):
@@ -45,9 +46,9 @@ def pieces_of_chunks(pipeline, chunks):
     return found
 
 
-@pytest.mark.parametrize("name", PUBLISHED)
+@pytest.mark.parametrize("name", SEQUENCES)
 def test_published_rules_are_safe(name):
-    pipeline, rules = pipeline_of(PUBLISHED[name]), split_rules(PUBLISHED[name], [])
+    pipeline, rules = pipeline_of(SEQUENCES[name]), split_rules(SEQUENCES[name], [])
     chooser = random.Random(name)
     short = map("".join, product("l'L1. \n", repeat=4))
     letters = [*"alLrEs''1٣.。/  \n\r\t\u3000ſ中É\u0301▁<|", "<|endoftext|>"]
@@ -56,10 +57,11 @@ def test_published_rules_are_safe(name):
         assert pieces_of_chunks(pipeline, chunks) == pieces(pipeline, text), chunks
 
 
-@given(st.integers(0, 1 << 32))
-def test_rules_of_random_steps_are_safe(seed):
+@pytest.mark.parametrize("extras", [(), splitting.BEYOND_AUTOMATA], ids=["plain", "backtracking"])
+@given(seed=st.integers(0, 1 << 32))
+def test_rules_of_random_steps_are_safe(extras, seed):
     chooser = random.Random(seed)
-    steps = tuple(splitting.random_step(chooser) for _ in range(chooser.randint(1, 3)))
+    steps = tuple(splitting.random_step(chooser, extras) for _ in range(chooser.randint(1, 3)))
     sets = [CharSet.of("".join(chooser.sample("ab \n1-é▁Ġ", 5))) for _ in range(4)]
     model_rules = [Rule(*[chooser.choice([None, each]) for each in sets])] * (seed % 2)
     pipeline, rules = pipeline_of(steps), split_rules(steps, model_rules)
@@ -90,12 +92,14 @@ def test_rules_of_random_steps_are_safe(seed):
         ("o200k", "if| a|.b|:\n|   | it's| get|Name| (|x|);\n|y"),
         ("smollm2", "if| a|.|b|:|\n   | x|1|2|,| y"),
         ("bert", "if| a|.|b|:|\n|  | it|'|s| (|x"),
+        ("aya", "if| a|.b|:\n|   | it's| 1234,| y"),
+        ("thousands", "if| a|.b|:\n    it|'s| 1234|,| y"),
         ("t5", "if| a.b:|\n|  | it's"),
     ],
 )
 def test_ordinary_text_is_cut_into_words(name, chunks):
     text = chunks.replace("|", "")
-    rules = keep_spaces_leading(split_rules(PUBLISHED[name], []))[:8]
+    rules = keep_spaces_leading(split_rules(SEQUENCES[name], []))[:8]
     assert "|".join(cut(text, cuts_of(rules, text))) == chunks
 
 

@@ -9,7 +9,7 @@ import tiktoken
 from hypothesis import given
 from hypothesis import strategies as st
 from support import splitting
-from support.splitting import PUBLISHED, matches_of, origin_of, pieces, pipeline_of
+from support.splitting import BEYOND_AUTOMATA, PUBLISHED, matches_of, origin_of, pieces, pipeline_of
 from support.texts import ATOMS, TRICKY, long_text
 
 from tokenloom import limits
@@ -19,7 +19,6 @@ from tokenloom.errors import DefinitionError, LimitError, UnsupportedError
 from tokenloom.kernels.charsets import CharSet
 
 TEXT = "".join(ATOMS) + " aa\na\n12345 Straße STRASSE ſt ﬁ fi İi ıI K k _a-b]c&d\\ a{,2} {x} aa\n\n"
-BEYOND_AUTOMATA = ["^", r"\b", r"\B", "(?<=a)", r"(?<!\s)", "(?=ab)", "(?>a|ab)", r"\A", r"\Z"]
 COMMON = r"""
     \p{N}{1,3}+ a$ ^. (?i:'s) (?i:k) (?i:ss) (?i:ß) (?i:fi) (?i:i) (?i)[a-k]+ (?i)[^a-k]+ \w+ \W+
     [\w]+ \h \d+ \s+ \S+? a\Z a\z \A. \b\w (?m)a$ (?m)^. (?m).+ [[:alpha:]]+ [[:punct:]]
@@ -151,6 +150,7 @@ def test_a_pattern_with_too_many_states_still_matches():
         ("[" * 999, LimitError, "nested"),
         ("a" + "{1}" * 999, LimitError, "nested"),
         ("((a{999}){999}){999}", LimitError, "parts"),
+        ("(?i)" + "".join(f"[{chr(c)}]" for c in range(256, 600)), LimitError, "ignore case"),
         ("a" * 70_000, LimitError, "characters"),
     ],
     ids=lambda value: str(value)[:20],

@@ -85,6 +85,8 @@ def origin_of(steps):
 LETTERS = "aab \n1-é中"
 ONE_CHARACTER = [*"aab 1-é", r"\n", r"\s", r"\S", r"\w", r"\p{L}", "[ab]", "[^a]", r"[^\s1]", "."]
 PEEKS = [r"(?!\S)", "(?=a)", "(?![ab])", "$", r"\z"]
+BEYOND_AUTOMATA = ["^", r"\b", r"\B", "(?<=a)", r"(?<!\s)", "(?=ab)", "(?>a|ab)", r"\A", r"\Z"]
+BEYOND_AUTOMATA += ["(?!1 )", r"(?=\w+$)", "(?<=ab)", r"(?=(?<!b)a)", r"(?:([ab ])\1)"]
 COUNTS = ["", "", "", "+", "+", "*", "?", "{1,2}", "{2}", "+?", "*?", "??", "++", "?+", "*+"]
 
 
@@ -107,9 +109,9 @@ def random_pattern(chooser, extras=(), depth=1):
     return "|".join("".join(part() for _ in range(length)) for length in lengths)
 
 
-def random_step(chooser):
+def random_step(chooser, extras=()):
     behavior = chooser.choice(get_args(d.Behavior))
-    pattern = chooser.choice([d.Regex(random_pattern(chooser))] * 3 + [" ", "ab", ""])
+    pattern = chooser.choice([d.Regex(random_pattern(chooser, extras))] * 3 + [" ", "ab", ""])
     prepend = chooser.choice(get_args(d.PrependScheme))
     return chooser.choice(
         [

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from tokenloom.kernels.charsets import CharSet
+from tokenloom.kernels.charsets import EVERYTHING, CharSet
 
 # Tables by character have one entry, at PLANE, for all that are past the first plane.
 PLANE = 0x10000
@@ -18,3 +18,11 @@ class Rule(NamedTuple):
     """Binds only where `before` is ASCII."""
     then: CharSet | None = None
     """Binds only where `after` is ASCII."""
+
+    def can_hold(self) -> bool:
+        return bool(or_anything(self.before) and or_anything(self.after))
+
+
+def or_anything(side: CharSet | None) -> CharSet:
+    """The characters that a rule's set admits. In a rule, these do not admit the edge."""
+    return EVERYTHING if side is None else side

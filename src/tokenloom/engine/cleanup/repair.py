@@ -15,16 +15,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tokenloom.engine.cleanup.markers import OPENAI_MARKERS, break_swallowed_markers
-
-ASTRAL = 0x10000
-"""Stands for every character from here on. ftfy's tables name none of them."""
+from tokenloom.engine.rules import PLANE
 
 CLUES_FILE = Path(__file__).with_name("clues.bin")
 
 
 class Clues(NamedTuple):
     role_of: bytes
-    """For each character up to ASTRAL, its index in `roles`."""
+    """For each character up to PLANE, its index in `roles`. ftfy's tables name no later one."""
     roles: bytes
     """Three uint64 each: the clues that a character can open, continue and close."""
     replacements: dict[int, str]
@@ -64,5 +62,5 @@ def _escape_pattern() -> re.Pattern[str]:
 @cache
 def load_clues() -> Clues:
     data = zlib.decompress(CLUES_FILE.read_bytes())
-    roles, replacements = json.loads(data[ASTRAL + 1 :])
-    return Clues(data[: ASTRAL + 1], array("Q", roles).tobytes(), dict(replacements))
+    roles, replacements = json.loads(data[PLANE + 1 :])
+    return Clues(data[: PLANE + 1], array("Q", roles).tobytes(), dict(replacements))

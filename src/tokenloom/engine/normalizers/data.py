@@ -12,7 +12,6 @@ from tokenloom.kernels.charsets import CharSet
 from tokenloom.kernels.normalizers.charsmap import Charsmap
 from tokenloom.kernels.normalizers.tables import Images
 
-SPACE = CharSet.of(" ")
 SYLLABLES = CharSet.from_ranges([(0xAC00, 0xD7A3)])
 """Hangul decomposes by arithmetic, so these are in no table."""
 

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from tokenloom.engine.rules import Rule
-from tokenloom.kernels.charsets import ASCII, EVERYTHING, CharSet
+from tokenloom.engine.rules import Rule, or_anything
+from tokenloom.engine.sets import NOTHING
+from tokenloom.kernels.charsets import ASCII, CharSet
 from tokenloom.kernels.normalizers.tables import Images
 
-NOTHING = CharSet()
 NO_IMAGES = Images(NOTHING, b"")
 
 Side = Callable[[CharSet], CharSet]
@@ -80,8 +80,8 @@ def _side(keys: CharSet, select: Side, outcomes: Sequence[Outcome]) -> Side:
 def through_effect(effect: Effect, rules: Iterable[Rule]) -> list[Rule]:
     pulled = [_through_images(effect, rule) for rule in rules]
     for bond in effect.bonds:
-        pulled = [part for rule in pulled for part in _avoiding(bond, rule) if can_hold(part)]
-    return list(filter(can_hold, pulled))
+        pulled = [part for rule in pulled for part in _avoiding(bond, rule) if part.can_hold()]
+    return list(filter(Rule.can_hold, pulled))
 
 
 def _through_images(effect: Effect, rule: Rule) -> Rule:
@@ -114,11 +114,3 @@ def _avoiding(bond: Bond, rule: Rule) -> list[Rule]:
         rule._replace(after=after - bond.right),
         rule._replace(before=before - bond.left, after=after & bond.right),
     ]
-
-
-def or_anything(characters: CharSet | None) -> CharSet:
-    return EVERYTHING if characters is None else characters
-
-
-def can_hold(rule: Rule) -> bool:
-    return rule.before != NOTHING and rule.after != NOTHING

@@ -1,8 +1,7 @@
 """Which cuts stay safe in front of each normalizer step. docs/architecture.md has the terms."""
 
 from collections.abc import Sequence
-from functools import cache, reduce
-from operator import or_
+from functools import cache
 from typing import assert_never
 
 from tokenloom.definition import (
@@ -21,21 +20,19 @@ from tokenloom.definition import (
 )
 from tokenloom.definition.alphabet import BYTE_ALPHABET
 from tokenloom.engine.normalizers import data
-from tokenloom.engine.normalizers.data import SPACE, SYLLABLES, members
+from tokenloom.engine.normalizers.data import SYLLABLES, members
 from tokenloom.engine.normalizers.effects import (
-    NOTHING,
     Bond,
     Effect,
     Outcome,
-    can_hold,
     mapping_effect,
-    or_anything,
     through_effect,
 )
 from tokenloom.engine.normalizers.rewriters import as_images
 from tokenloom.engine.patterns import pattern_reach
 from tokenloom.engine.properties import property_set
-from tokenloom.engine.rules import Rule
+from tokenloom.engine.rules import Rule, or_anything
+from tokenloom.engine.sets import NOTHING, SPACE, union
 from tokenloom.kernels.charsets import ASCII, EVERYTHING, CharSet
 from tokenloom.kernels.normalizers.charsmap import Charsmap
 from tokenloom.kernels.normalizers.tables import Images
@@ -93,7 +90,7 @@ def _trimmed(
             narrowed.append(rule._replace(after=after & solid))
             rule = rule._replace(after=after & blanks & ASCII, then=or_anything(then) & solid)
         narrowed.append(rule)
-    return list(filter(can_hold, narrowed)) if left or right else rules
+    return list(filter(Rule.can_hold, narrowed)) if left or right else rules
 
 
 def _through_sentencepiece(
@@ -140,7 +137,7 @@ def _charsmap_effect(charsmap: Charsmap, ends: Sequence[Outcome], *bonds: Bond) 
 
 def _precompiled_effects(charsmap: Charsmap) -> list[Effect] | None:
     def any_of(*names: str) -> CharSet:
-        return reduce(or_, [members(f"cluster.{name}") for name in names])
+        return union(members(f"cluster.{name}") for name in names)
 
     keys = charsmap.singles.keys
     if (keys | charsmap.heads) & any_of("prepend"):

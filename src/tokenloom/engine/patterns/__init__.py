@@ -1,14 +1,17 @@
 """Patterns, compiled to matchers that mean what the pattern's own dialect means."""
 
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from tokenloom.definition import Pattern, Regex
 from tokenloom.engine.patterns.automaton import START, build_automaton
 from tokenloom.engine.patterns.parser import parse
 from tokenloom.engine.patterns.tree import Atomic, Node, Position, may_be_empty, walk
 from tokenloom.kernels.charsets import CharSet
-from tokenloom.kernels.splitting.matcher import CallbackMatcher, Matcher, TableMatcher
+from tokenloom.kernels.splitting.matcher import Matcher, TableMatcher
+
+if TYPE_CHECKING:
+    from tokenloom.engine.patterns.links import Links
 
 
 class Reach(NamedTuple):
@@ -20,7 +23,7 @@ class Reach(NamedTuple):
 
 
 class Search:
-    """A pattern, with what is known of it. A pattern with no `automaton` must see whole texts."""
+    """A pattern, with what is known of it. Its `automaton` tells more than its `links` can."""
 
     def __init__(self, tree: Node, *, like_python: bool = False) -> None:
         self.tree = tree
@@ -33,9 +36,18 @@ class Search:
     def matcher(self) -> Matcher:
         if self.automaton:
             return TableMatcher(*self.automaton)
-        from tokenloom.engine.patterns.backtracking import Backtracker
+        from tokenloom.engine.patterns.backtracking import build_backtracker
 
-        return CallbackMatcher(Backtracker(self.tree, like_python=self._like_python))
+        return build_backtracker(self.tree, like_python=self._like_python)
+
+    @cached_property
+    def links(self) -> "Links | None":
+        """None if there is an automaton, or if nothing can be told."""
+        if self.automaton:
+            return None
+        from tokenloom.engine.patterns.links import find_links
+
+        return find_links(self.tree)
 
     @cached_property
     def reach(self) -> Reach | None:

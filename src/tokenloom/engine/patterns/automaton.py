@@ -18,6 +18,7 @@ from tokenloom.engine.patterns.tree import (
     may_be_empty,
     walk,
 )
+from tokenloom.engine.sets import union
 from tokenloom.kernels.charsets import EVERYTHING, CharSet
 
 DEAD, START = 0, 1
@@ -52,12 +53,8 @@ class Automaton(NamedTuple):
         return len(self.classes) + 1
 
     def characters(self, symbols: int) -> CharSet:
-        members = CharSet()
         # The small classes come last, and are cheaper to join first.
-        for symbol in reversed(range(self.end)):
-            if symbols >> symbol & 1:
-                members |= self.classes[symbol]
-        return members
+        return union(self.classes[c] for c in reversed(range(self.end)) if symbols >> c & 1)
 
 
 class _BeyondAutomata(Exception):
@@ -67,11 +64,18 @@ class _BeyondAutomata(Exception):
 def build_automaton(tree: Node) -> Automaton | None:
     """None if the pattern is too large, or needs more than one character of context."""
     try:
-        sets = dict.fromkeys(node for node in walk(tree) if isinstance(node, CharSet))
-        classes = _partition(list(sets))
-        return _determinize(_Program(tree, list(sets), classes), classes)
+        return _determinize(_Program(tree))
     except _BeyondAutomata:
         return None
+
+
+def suits_automata(tree: Node) -> bool:
+    """Quicker than building one, which may yet turn out to have too many states."""
+    try:
+        _Program(tree)
+    except _BeyondAutomata:
+        return False
+    return True
 
 
 def _partition(sets: list[CharSet]) -> list[CharSet]:
@@ -96,13 +100,15 @@ def _partition(sets: list[CharSet]) -> list[CharSet]:
 class _Program:
     """The pattern as places: (_READ or _PEEK, symbols, next) and (_FORK, better, worse)."""
 
-    def __init__(self, tree: Node, sets: list[CharSet], classes: list[CharSet]) -> None:
-        samples = [members.first() or 0 for members in classes]
+    def __init__(self, tree: Node) -> None:
+        sets = list(dict.fromkeys(node for node in walk(tree) if isinstance(node, CharSet)))
+        self.classes = _partition(sets)
+        samples = [members.first() or 0 for members in self.classes]
         self.symbols = {
             members: sum(1 << symbol for symbol, code in enumerate(samples) if code in members)
             for members in sets
         }
-        self.end = 1 << len(classes)
+        self.end = 1 << len(self.classes)
         self.all = 4 * self.end - 1
         self.places = [(_MATCH, 0, 0)]
         self.work = 0
@@ -197,13 +203,13 @@ class _Program:
         return reads, accepts
 
 
-def _determinize(program: _Program, classes: list[CharSet]) -> Automaton:
+def _determinize(program: _Program) -> Automaton:
     states: list[tuple[int, ...]] = [(), (program.entry,)]
     numbers = {state: number for number, state in enumerate(states)}
-    automaton = Automaton(classes, [], [])
+    automaton = Automaton(program.classes, [], [])
     for state in states:
         reads, accepts = program.step(state)
-        targets: list[tuple[int, ...]] = [()] * (len(classes) + 2)
+        targets: list[tuple[int, ...]] = [()] * (automaton.barrier + 1)
         for symbols, place in reads:
             program.spend(symbols.bit_count())
             for symbol in members_of(symbols):

@@ -3,11 +3,15 @@
 import math
 from array import array
 from collections.abc import Iterator
+from functools import partial
+from itertools import accumulate, chain, pairwise
 from time import process_time, thread_time
 
 import regex
 
 from tokenloom import limits
+from tokenloom.engine.patterns.automaton import build_automaton, suits_automata
+from tokenloom.engine.patterns.links import find_links
 from tokenloom.engine.patterns.tree import (
     Atomic,
     Backreference,
@@ -19,40 +23,57 @@ from tokenloom.engine.patterns.tree import (
     Repeat,
     SearchStart,
     Sequence,
+    choice,
+    may_be_empty,
 )
+from tokenloom.engine.sets import NOTHING
 from tokenloom.errors import LimitError
-from tokenloom.kernels.charsets import CharSet
+from tokenloom.kernels.charsets import ASCII, EVERYTHING, CharSet
+from tokenloom.kernels.splitting.matcher import CallbackMatcher, Matcher, TableMatcher
 
 _CALL_BYTES = 20  # a call costs as much as so many bytes of text
+_MAX_BRANCHES = 32  # sorting more would slow loading
 
 
-class Backtracker:
-    """Called with UTF-8 text, gives each match's start and end in bytes, as u32."""
+def build_backtracker(tree: Node, *, like_python: bool) -> Matcher:
+    """Text in which none of the branches that need backtracking can start is spared it."""
+    find = _Backtracker(tree, like_python=like_python)
+    branches = tree.items if isinstance(tree, Choice) else (tree,)
+    easy: list[Node] = []
+    hard: list[Node] = []
+    for branch in branches:
+        suits = len(branches) <= _MAX_BRANCHES and not may_be_empty(branch)
+        (easy if suits and suits_automata(branch) else hard).append(branch)
+    links = find_links(choice(*hard)) if hard else None
+    if links and (automaton := build_automaton(choice(*easy, NOTHING))):
+        return CallbackMatcher(find, links.first, TableMatcher(*automaton))
+    return CallbackMatcher(find, EVERYTHING, Matcher())
+
+
+class _Backtracker:
+    """Given UTF-8 text that is not empty, returns each match's bounds in bytes, as u32."""
 
     def __init__(self, tree: Node, *, like_python: bool) -> None:
         if _unrolled_size(tree) > limits.MAX_PATTERN_PARTS:
             raise LimitError(
                 f"a pattern's repeats and classes come to over {limits.MAX_PATTERN_PARTS:,} parts"
             )
-        self._compiled = regex.compile(_spell(tree), regex.V0, cache_pattern=False)
-        self._like_python = like_python
+        # `regex` tries a class's ranges one by one, so ASCII text gets classes cut down to it.
+        self._for_ascii, self._for_any = (
+            regex.compile(_spell(tree, alphabet), regex.V0, cache_pattern=False)
+            for alphabet in (ASCII, EVERYTHING)
+        )
+        self._skips_touching = may_be_empty(tree) and not like_python
         # Time taken beyond what sizes allow. Many slow pieces must not each start afresh.
         self._overrun = 0.0
 
     def __call__(self, data: bytes) -> bytes:
-        if not (text := data.decode()):
-            return b""
+        text = data.decode()
         earned = limits.PATTERN_SECONDS_PER_MB * (len(data) + _CALL_BYTES) / 1e6
         seconds = limits.PATTERN_SECONDS + earned
         start = thread_time()
-        offsets = array("I")
-        characters = size = 0
         try:
-            for span in self._spans(text, seconds):
-                for position in span:
-                    size += len(text[characters:position].encode())
-                    characters = position
-                    offsets.append(size)
+            bounds = array("I", chain.from_iterable(self._spans(text, seconds)))
             overrun = max(self._overrun + thread_time() - start - earned, 0)
         except TimeoutError:
             overrun = math.inf
@@ -62,23 +83,30 @@ class Backtracker:
                 f"a pattern backtracked for over {seconds:.0f} s, last on {len(data):,} bytes"
             )
         self._overrun = overrun
-        return offsets.tobytes()
+        if not text.isascii():
+            sizes = (len(text[a:b].encode()) for a, b in pairwise(chain([0], bounds)))
+            bounds = array("I", accumulate(sizes))
+        return bounds.tobytes()
 
     def _spans(self, text: str, seconds: float) -> Iterator[tuple[int, int]]:
-        if self._like_python:
-            yield from (found.span() for found in self._compiled.finditer(text, timeout=seconds))
+        compiled = self._for_ascii if text.isascii() else self._for_any
+        if self._skips_touching:
+            return _spans_apart(compiled, text, process_time() + seconds)
+        return map(regex.Match.span, compiled.finditer(text, timeout=seconds))
+
+
+def _spans_apart(
+    compiled: "regex.Pattern[str]", text: str, deadline: float
+) -> Iterator[tuple[int, int]]:
+    """Unlike Python, the other dialects skip an empty match that touches the match before it."""
+    at, last_end = 0, -1
+    while at <= len(text):
+        if not (found := compiled.search(text, at, timeout=max(deadline - process_time(), 1e-6))):
             return
-        # The other dialects skip an empty match that touches the match before it.
-        deadline = process_time() + seconds
-        at, last_end = 0, -1
-        while at <= len(text):
-            left = max(deadline - process_time(), 1e-6)
-            if not (found := self._compiled.search(text, at, timeout=left)):
-                return
-            if found.end() != last_end:
-                yield found.span()
-            last_end = found.end()
-            at = max(last_end, found.start() + 1)
+        if found.end() != last_end:
+            yield found.span()
+        last_end = found.end()
+        at = max(last_end, found.start() + 1)
 
 
 def _unrolled_size(node: Node) -> int:
@@ -95,23 +123,25 @@ def _unrolled_size(node: Node) -> int:
     return 1
 
 
-def _spell(node: Node) -> str:
+def _spell(node: Node, alphabet: CharSet) -> str:
+    """The pattern for a text that has no characters but those of `alphabet`."""
+    spell = partial(_spell, alphabet=alphabet)
     match node:
         case CharSet():
-            ranges = "".join([rf"\U{first:08x}-\U{last:08x}" for first, last in node.ranges()])
-            return f"[{ranges}]" if ranges else "(?!)"
+            ranges = [rf"\U{first:08x}-\U{last:08x}" for first, last in (node & alphabet).ranges()]
+            return f"[{''.join(ranges)}]" if ranges else "(?!)"
         case Sequence(items):
-            return "".join(map(_spell, items))
+            return "".join(map(spell, items))
         case Choice(items):
-            return f"(?:{'|'.join(map(_spell, items))})"
+            return f"(?:{'|'.join(map(spell, items))})"
         case Repeat(item, least, most, lazy):
-            return f"(?:{_spell(item)}){{{least},{'' if most is None else most}}}{'?' * lazy}"
+            return f"(?:{spell(item)}){{{least},{'' if most is None else most}}}{'?' * lazy}"
         case Atomic(item):
-            return f"(?>{_spell(item)})"
+            return f"(?>{spell(item)})"
         case Look(item, negated, behind):
-            return f"(?{'<' * behind}{'!' if negated else '='}{_spell(item)})"
+            return f"(?{'<' * behind}{'!' if negated else '='}{spell(item)})"
         case Capture(item):
-            return f"({_spell(item)})"
+            return f"({spell(item)})"
         case Backreference(number):
             return rf"\g<{number}>"
         case Edge(end):

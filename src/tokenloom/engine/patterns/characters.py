@@ -12,6 +12,7 @@ from tokenloom.kernels.charsets import CharSet
 _CONTROLS = {"a": "\a", "e": "\x1b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v"}
 _OPERATORS = {"oniguruma": ("&&",), "fancy": ("&&", "--", "~~"), "python": ()}
 _NO_RANGE = {"oniguruma": ("-]", "-&&"), "fancy": ("-]", "--"), "python": ("-]",)}
+_MAX_FOLDED = 256  # Each different class that ignores case can take milliseconds.
 
 
 class CharacterReader:
@@ -22,6 +23,7 @@ class CharacterReader:
         self.at = 0
         self.depth = 0
         self.flags: frozenset[str] = frozenset()
+        self._folded: dict[CharSet, CharSet] = {}
 
     def sees(self, *texts: str) -> bool:
         return self.source.startswith(texts, self.at)
@@ -63,6 +65,13 @@ class CharacterReader:
         if self.depth > limits.MAX_NESTING:
             raise LimitError(f"{self.where()}: nested more than {limits.MAX_NESTING} deep")
 
+    def _in_any_case(self, members: CharSet) -> CharSet:
+        if members not in self._folded:
+            if len(self._folded) == _MAX_FOLDED:
+                raise LimitError(f"{self.where()}: over {_MAX_FOLDED} classes ignore case")
+            self._folded[members] = dialects.in_any_case(members, self.dialect)
+        return self._folded[members]
+
     def escape(self, *, in_class: bool) -> str | CharSet:
         """What follows a backslash."""
         letter = self.next()
@@ -88,7 +97,7 @@ class CharacterReader:
             name = self.next()
         members = dialects.named_property(name.removeprefix("^"), self.dialect, in_class=in_class)
         if "i" in self.flags and self.dialect == "fancy":
-            members = dialects.in_any_case(members, self.dialect)
+            members = self._in_any_case(members)
         elif "i" in self.flags and self.dialect == "python" and not in_class:
             cased = property_set("LC")
             members = cased if members <= cased else members
@@ -124,7 +133,7 @@ class CharacterReader:
         self.depth -= 1
         # Oniguruma ignores case once, in the outermost class. The others do so in each.
         if "i" in self.flags and not (self.dialect == "oniguruma" and nested):
-            members = dialects.in_any_case(members, self.dialect)
+            members = self._in_any_case(members)
         return ~members if negated else members
 
     def _union(self, *, opening: bool) -> CharSet:
@@ -150,7 +159,7 @@ class CharacterReader:
         if self.sees("[:") and (posix := self.take_like(r"\[:(\^?)([a-z]+):\]")):
             members = dialects.posix_class(posix[2], self.dialect)
             if "i" in self.flags and self.dialect == "fancy":
-                members = dialects.in_any_case(members, self.dialect)
+                members = self._in_any_case(members)
             return ~members if posix[1] else members
         character = self.next()
         if character == "[" and self.dialect != "python":

@@ -8,11 +8,16 @@ from typing import NamedTuple
 from tokenloom.engine.patterns.automaton import Automaton, members_of
 from tokenloom.engine.rules import Rule
 from tokenloom.engine.splitting.boundaries import Boundaries
-from tokenloom.engine.splitting.ranking import SAMPLE_SIZE, greedy_cover, positions, sample_cuts
+from tokenloom.engine.splitting.ranking import (
+    MOST_RULES,
+    SAMPLE_SIZE,
+    greedy_cover,
+    positions,
+    sample_cuts,
+)
 from tokenloom.engine.splitting.stages import Action
 from tokenloom.kernels.charsets import ASCII, CharSet
 
-_MOST_RULES = 8
 # Larger automata get no rules, or none with context: deriving them would slow loading.
 _MAX_STATES = 256
 _MAX_CLASSES_WITH_CONTEXT = 48
@@ -97,7 +102,7 @@ class _Cover:
                 covers[box] = bits
         sample = (1 << SAMPLE_SIZE) - 1
         return greedy_cover(
-            covers, lambda bits: ((bits & sample).bit_count() << 16) + bits.bit_count(), _MOST_RULES
+            covers, lambda bits: ((bits & sample).bit_count() << 16) + bits.bit_count(), MOST_RULES
         )
 
     def rule(self, box: Box) -> Rule:
@@ -109,10 +114,10 @@ class _Cover:
         if box.then is not None:
             free = self.characters(reduce(and_, [self.plain[a] for a in members_of(box.before)]))
             return Rule(before, after & (free | ASCII), then=self.characters(box.then))
-        return Rule(_or_anything(before), _or_anything(after))
+        return Rule(_none_if_all(before), _none_if_all(after))
 
 
-def _or_anything(members: CharSet) -> CharSet | None:
+def _none_if_all(members: CharSet) -> CharSet | None:
     return members if ~members else None
 
 

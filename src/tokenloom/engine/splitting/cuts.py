@@ -6,13 +6,14 @@ from functools import lru_cache
 from tokenloom.definition import Definition, Splitter
 from tokenloom.definition.alphabet import BYTE_ALPHABET
 from tokenloom.engine.patterns.automaton import Automaton
-from tokenloom.engine.rules import Rule
+from tokenloom.engine.rules import Rule, or_anything
+from tokenloom.engine.sets import SPACE
 from tokenloom.engine.splitting.boxes import certain_splits
 from tokenloom.engine.splitting.ranking import best_first
 from tokenloom.engine.splitting.stages import Action, Divide, MarkSpaces, stages_of
+from tokenloom.engine.splitting.unlinked import unlinked_splits
 from tokenloom.kernels.charsets import EVERYTHING, CharSet
 
-SPACE = CharSet.of(" ")
 _MOST_PASSED_ON = 24
 
 
@@ -39,7 +40,7 @@ def keep_spaces_leading(rules: list[Rule], *, inside_runs: bool = False) -> list
     """
     kept: list[Rule] = []
     for rule in rules:
-        before, after = _or_everything(rule.before), _or_everything(rule.after)
+        before, after = or_anything(rule.before), or_anything(rule.after)
         if " " not in before or rule.then is not None:
             kept.append(rule)
             continue
@@ -53,22 +54,26 @@ def keep_spaces_leading(rules: list[Rule], *, inside_runs: bool = False) -> list
 @lru_cache(16)
 def _own_rules(stage: Divide, whole: bool) -> tuple[Rule, ...]:
     """`whole` says that no earlier stage splits, so that a cut shows as the barrier."""
+    if links := stage.search.links:
+        return tuple(unlinked_splits(links, stage.action))
     automaton = stage.search.automaton
     if automaton is None or stage.search.may_be_empty:
         return ()
     rules = certain_splits(automaton, stage.action, automaton.barrier if whole else automaton.end)
     if _end_sensitive(automaton):
         # A cut at the very end would take SEGMENT_END from the text before it.
-        rules = [rule._replace(after=_or_everything(rule.after)) for rule in rules]
+        rules = [rule._replace(after=or_anything(rule.after)) for rule in rules]
     return tuple(rules)
 
 
 def _through_gaps(stage: Divide, rules: list[Rule]) -> list[Rule]:
     """Among characters that no match can hold, a cut only divides a gap. Later rules judge that."""
-    if not rules or stage.action == Action.KEEP_MATCHES or not (reach := stage.search.reach):
+    if not rules or stage.action == Action.KEEP_MATCHES:
+        return []
+    if not (reach := stage.search.reach or stage.search.links):
         return []
     bounded = [
-        rule._replace(before=_or_everything(rule.before), after=_or_everything(rule.after))
+        rule._replace(before=or_anything(rule.before), after=or_anything(rule.after))
         for rule in rules
     ]
     return _narrowed(bounded, lambda members: members - reach.inside)
@@ -78,12 +83,12 @@ def _through_marks(stage: MarkSpaces, rules: list[Rule], whole: bool) -> list[Ru
     marked = CharSet.of(" " + stage.mark)
     passed = []
     for rule in _narrowed(rules, lambda members: _unmarked(members, stage.mark)):
-        after = _or_everything(rule.after)
+        after = or_anything(rule.after)
         if stage.prepend == "never" or after <= marked:
             passed.append(rule)
         elif whole or stage.prepend == "first":
             # The prefix goes to the first chunk alone, which therefore must not be empty.
-            passed.append(rule._replace(before=_or_everything(rule.before)))
+            passed.append(rule._replace(before=or_anything(rule.before)))
         elif after & marked:
             # Every piece gets a prefix, unless it already starts with one.
             passed.append(rule._replace(after=after & marked))
@@ -92,11 +97,7 @@ def _through_marks(stage: MarkSpaces, rules: list[Rule], whole: bool) -> list[Ru
 
 def _narrowed(rules: list[Rule], narrow: Callable[[CharSet], CharSet]) -> list[Rule]:
     changed = [Rule(*[None if each is None else narrow(each) for each in rule]) for rule in rules]
-    return [rule for rule in changed if CharSet() not in (rule.before, rule.after)]
-
-
-def _or_everything(members: CharSet | None) -> CharSet:
-    return EVERYTHING if members is None else members
+    return list(filter(Rule.can_hold, changed))
 
 
 def _spelled_within(members: CharSet) -> CharSet:

@@ -9,6 +9,9 @@ from tokenloom.kernels.charsets import CharSet
 Item = TypeVar("Item")
 Members = TypeVar("Members")
 
+MOST_RULES = 8
+"""For one stage."""
+
 # Only the choice among safe rules depends on this text, and so only speed.
 _SAMPLE = """In 1843, she wrote that the engine (a loom of numbers) "might act on other things".
 It's a well-known note, and it is one of the longest of all 7 that we have.

@@ -26,6 +26,7 @@ from tokenloom.engine.patterns import Search, search_for
 from tokenloom.engine.patterns.automaton import Automaton
 from tokenloom.engine.patterns.tree import Repeat, choice, sequence
 from tokenloom.engine.properties import property_set, step_scripts
+from tokenloom.engine.sets import union
 from tokenloom.errors import DefinitionError, LimitError
 from tokenloom.kernels.charsets import EVERYTHING, CharSet
 
@@ -132,7 +133,5 @@ def _divide(search: Search, behavior: Behavior, invert: bool = False) -> Divide:
 def _script_runs() -> Search:
     """A character of no script stays with the run before it, and is dropped if there is none."""
     scripts = step_scripts()
-    neutral = EVERYTHING
-    for script in scripts:
-        neutral -= script
+    neutral = ~union(scripts)
     return Search(choice(*[sequence(script, Repeat(script | neutral, 0)) for script in scripts]))

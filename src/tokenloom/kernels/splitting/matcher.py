@@ -55,12 +55,19 @@ class Matcher:
 @cython.final
 @cython.cclass
 class CallbackMatcher(Matcher):
-    """Holds the GIL while `find` turns the text into Spans. It always sees the text's end."""
+    """Holds the GIL while `find` turns the text into Spans. It always sees the text's end.
+
+    Text with no character of `needed` goes to `otherwise` instead.
+    """
 
     find: Callable[[bytes], bytes]
+    needed: CharSet
+    otherwise: Matcher
 
-    def __init__(self, find: Callable[[bytes], bytes]) -> None:
+    def __init__(self, find: Callable[[bytes], bytes], needed: CharSet, otherwise: Matcher) -> None:
         self.find = find
+        self.needed = needed
+        self.otherwise = otherwise
 
     @cython.cfunc
     @cython.nogil
@@ -68,6 +75,11 @@ class CallbackMatcher(Matcher):
     def find_all(
         self, text: Text, size: size_t, at_end: bint, spans: BufferRef, run: StepRunRef
     ) -> Status:
+        at: size_t = 0
+        while at < size and not self.needed.has(read_char(text + at)):
+            at += char_size(text[at])
+        if at == size:
+            return self.otherwise.find_all(text, size, True, spans, run)
         with cython.gil:
             return self._call(text, size, spans, cast(list, run.errors))
 
