@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Iterable
-from typing import Any, get_args
+from typing import Any, cast, get_args
 
 from tokenloom import limits
 from tokenloom.definition import BPE, GPT2_PATTERN, Definition, Normalizer, Regex, Unigram
@@ -50,7 +50,7 @@ def train(
     longest_token: int | None = None,
     initial_alphabet: Iterable[str] = (),
     pattern: str | Regex | None = None,
-    normalization: str | Iterable[str | Normalizer] = (),
+    normalization: str | Normalizer | Iterable[str | Normalizer] = (),
     byte_level: bool | None = None,
     byte_fallback: bool | None = None,
     character_coverage: float | None = None,
@@ -69,7 +69,8 @@ def train(
         raise ArgumentTypeError("special_tokens takes a list of tokens, not one string")
     specials = checked_texts("special_tokens", special_tokens)
     alphabet = "".join(checked_texts("initial_alphabet", initial_alphabet))
-    steps = [normalization] if isinstance(normalization, str) else list(normalization or ())
+    is_several = isinstance(normalization, Iterable) and not isinstance(normalization, str)
+    steps = list(cast(Any, normalization if is_several else filter(None, [normalization])))
     if like is None:
         draft = new_draft(
             algorithm or "bpe", specials, _regex(pattern), steps, byte_level, byte_fallback

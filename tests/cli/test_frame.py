@@ -11,7 +11,7 @@ from subprocess import PIPE
 from unittest import mock
 
 import pytest
-from support.commands import run
+from support.commands import run, sends_ctrl_c
 
 import tokenloom
 from tokenloom.cli import COMMANDS, main
@@ -45,7 +45,7 @@ def test_each_command_has_help(name):
         (
             ["encode", "{vocab}", "{vocab}", "{folder}/\x1b[2J\n.txt"],
             1,
-            "<U+001B>[2J .txt: No such",
+            "<U+001B>[2J .txt: ",
         ),
         (["encode", "{vocab}", "Hello, world."], 1, "use --text"),
         (["chunk", "{vocab}", "-t", "a", "--max-tokens", "0"], 1, "--no-add-special-tokens"),
@@ -74,7 +74,7 @@ def test_wildcards_are_expanded_for_windows(vocab, tmp_path, monkeypatch):
     monkeypatch.setattr("tokenloom.cli.reading.sys", mock.Mock(platform="win32", stdout=None))
     done = run("encode", vocab, tmp_path / "?.txt", tmp_path / "[a].txt")
     assert done.out == "97 260\n98 260\n99 260\n"
-    assert "*.md: No such" in run("encode", vocab, tmp_path / "*.md").err
+    assert "*.md: " in run("encode", vocab, tmp_path / "*.md").err
 
 
 def test_loading_options(tmp_path):
@@ -84,6 +84,7 @@ def test_loading_options(tmp_path):
     assert run("encode", path, *options, "--text", "a b<a=b>").out == "97 98 300\n"
 
 
+@sends_ctrl_c
 def test_lines_are_answered_as_they_come_until_ctrl_c(vocab):
     with start("encode", vocab) as process:
         process.stdin.write(b"a\n")

@@ -79,6 +79,16 @@ def test_show_wraps_and_colours(vocab, monkeypatch):
     assert coloured != plain == re.sub("\x1b\\[[0-9;]*m", "", coloured)
 
 
+@pytest.mark.parametrize("options", [[], ["--html"]])
+def test_show_is_the_same_in_parts(vocab, monkeypatch, options):
+    monkeypatch.setenv("TERM", "xterm-256color")
+    command = "show", vocab, *options, "-t", "the 語\n" * 7
+    whole = run(*command, terminal=True)
+    for name in ("_CELLS_AT_ONCE", "_ROWS_AT_ONCE"):
+        monkeypatch.setattr(f"tokenloom.cli.show.{name}", 2)
+    assert run(*command, terminal=True) == whole
+
+
 def test_the_page_has_each_token_with_its_id(vocab, fallback_vocab):
     page = Page(run("show", vocab, "--beside", fallback_vocab, "--html", "--text", "aé").out)
     first, second = [["97", "a"], ["195 169", "é"], ["260", "<|end|>"]], [["1", "a"], ["2 3", "é"]]

@@ -7,7 +7,7 @@ import tarfile
 import pytest
 from support.commands import run
 
-from tokenloom import ArgumentError, ArgumentTypeError, open_corpus, write_corpus
+from tokenloom import ArgumentError, ArgumentTypeError, WriteError, open_corpus, write_corpus
 from tokenloom.kernels.texts.index import lengths_between
 
 
@@ -29,6 +29,12 @@ def test_a_wrong_argument_is_our_error(tok, source, out, wrong, error):
     with pytest.raises(error):
         write_corpus(tok, **{"inputs": source, "out": out} | wrong)
     assert not out.exists()
+
+
+def test_a_folder_that_cannot_be_made_is_named(tok, source):
+    with pytest.raises(WriteError, match=r"out: cannot be written: [\w ]+$") as caught:
+        write_corpus(tok, source, source / "out")
+    assert caught.value.errno
 
 
 def test_opening_needs_a_path():

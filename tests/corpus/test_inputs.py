@@ -32,7 +32,7 @@ def save(path, texts, field="text"):
 
 
 def skipped_in(out):
-    return [json.loads(line) for line in (out / "skipped.jsonl").read_text().splitlines()]
+    return [json.loads(line) for line in (out / "skipped.jsonl").read_text("utf-8").splitlines()]
 
 
 @pytest.mark.parametrize("name", ["a.jsonl", "a.jsonl.gz", "A.JSONL.ZST", "a.parquet", "A.PARQUET"])
@@ -105,13 +105,12 @@ def test_the_output_is_never_an_input(tok, tmp_path, inside):
 
 
 def test_inputs_that_cannot_be_used(tok, source, tmp_path, out):
-    os.mkfifo(tmp_path / "pipe")
     (tmp_path / "empty").mkdir()
     for inputs, error, message in [
         ([source, tmp_path / "*.jsonl"], ArgumentError, "among the inputs already"),
         ([source, tmp_path / "*.gz"], NotFoundError, r"\*.gz: no such file"),
         ([tmp_path / "empty"], NotFoundError, "holds no"),
-        ([tmp_path / "pipe"], ArgumentError, "a pipe"),
+        ([os.devnull], ArgumentError, "a pipe or a device"),
         ([], ArgumentError, "at least one"),
     ]:
         with pytest.raises(error, match=message):
@@ -132,7 +131,7 @@ def test_urls(tok, texts, tmp_path, out, url):
     with zipfile.ZipFile(tmp_path / "all.zip", "w") as archive:
         for name in ["in/a.jsonl", "in/b.jsonl.gz", "in/c.parquet"]:
             archive.write(save(tmp_path / name, texts), name)
-    write_corpus(tok, url.format(tmp_path), out, shard_tokens=10_000)
+    write_corpus(tok, url.format(tmp_path.as_posix()), out, shard_tokens=10_000)
     assert texts_in(out) == texts * 3
 
 
@@ -147,7 +146,7 @@ def test_a_signed_link_is_read_and_its_secret_is_not_stored(tok, texts, tmp_path
         finally:
             server.shutdown()
     assert texts_in(out) == texts
-    assert "hush" not in (out / "manifest.json").read_text()
+    assert "hush" not in (out / "manifest.json").read_text("utf-8")
 
 
 BAD_ROWS = {

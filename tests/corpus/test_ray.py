@@ -3,6 +3,7 @@
 import os
 import shutil
 import signal
+import sys
 import tempfile
 import time
 
@@ -13,6 +14,8 @@ from support.corpora import contents, written
 
 from tokenloom import ArgumentError, FormatError
 from tokenloom.corpus import write_corpus
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="Ray has no test cluster there")
 
 SETTINGS = {
     "RAY_USAGE_STATS_ENABLED": "0",

@@ -41,6 +41,8 @@ def expected(job, tmp_path):
 
 def start(action, before=int):
     """In a process of its own, which exits with the errno of an OSError."""
+    if not hasattr(os, "fork"):
+        pytest.skip("needs fork")
     if process := os.fork():
         return process
     status = 255
@@ -89,7 +91,7 @@ def assert_resumes(job, out, expected):
     shutil.rmtree(out)
 
 
-@pytest.mark.parametrize(("fault", "status"), [(die, -signal.SIGKILL), (no_space, errno.ENOSPC)])
+@pytest.mark.parametrize(("fault", "status"), [(die, -9), (no_space, errno.ENOSPC)])
 def test_a_fault_at_each_step(job, expected, out, fault, status):
     for step in itertools.count():
         ended = wait(start(partial(job, out), from_step(step, out, fault)))
@@ -139,8 +141,8 @@ def test_finished_shards_are_not_encoded_again(job, expected, out, monkeypatch):
 
 
 def test_two_jobs_cannot_write_one_folder(job, expected, out):
-    stop = partial(signal.raise_signal, signal.SIGSTOP)
-    process = start(partial(job, out), from_step(20, out, stop))
+    stopping = from_step(20, out, lambda: signal.raise_signal(signal.SIGSTOP))
+    process = start(partial(job, out), stopping)
     os.waitpid(process, os.WUNTRACED)
     try:
         for restart in (False, True):
@@ -156,8 +158,10 @@ def test_two_jobs_cannot_write_one_folder(job, expected, out):
 def earlier(request, tok, source, out):
     """Runs the job of which `out` already holds all, or a part."""
     job = partial(write_corpus, out=out, shard_tokens=20_000, threads=1)
-    steps = 25 if request.param == "unfinished" else 10**9
-    wait(start(partial(job, tok, source), from_step(steps, out, die)))
+    if request.param == "finished":
+        job(tok, source)
+    else:
+        wait(start(partial(job, tok, source), from_step(25, out, die)))
     assert (out / FIRST).exists()
     return job
 
@@ -190,7 +194,8 @@ def test_changed_inputs_are_noticed(earlier, tok, source, tmp_path, out):
         earlier(tok, [source, written(tmp_path / "more.txt", b"a")])
     for changed in (data + b'{"text":"a"}', data.replace(b"loom", b"room", 1)):
         source.write_bytes(changed)
-        os.utime(source, ns=(times.st_atime_ns, times.st_mtime_ns))
+        if sys.platform != "win32":  # where only mtime tells of an edit
+            os.utime(source, ns=(times.st_atime_ns, times.st_mtime_ns))
         with pytest.raises(ArgumentError, match=r"in\.jsonl has changed"):
             earlier(tok, source)
     assert contents(out) == before

@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import shutil
 import tempfile
 from pathlib import Path
 
@@ -29,7 +30,7 @@ def load(name):
             hub_file(repo, file)
         return AutoTokenizer.from_pretrained(hub_file(repo).parent)
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "tokenizer.json").symlink_to(vocab_file("llama2.json"))
+        shutil.copy(vocab_file("llama2.json"), Path(folder, "tokenizer.json"))
         Path(folder, "tokenizer_config.json").write_text('{"tokenizer_class": "LlamaTokenizer"}')
         return AutoTokenizer.from_pretrained(folder)
 

@@ -6,7 +6,11 @@ from contextlib import redirect_stderr, redirect_stdout
 from typing import NamedTuple
 from unittest import mock
 
+import pytest
+
 from tokenloom.cli import main
+
+sends_ctrl_c = pytest.mark.skipif(sys.platform == "win32", reason="cannot send SIGINT to a child")
 
 
 class Outcome(NamedTuple):

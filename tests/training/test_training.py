@@ -11,13 +11,13 @@ from pathlib import Path
 import pyarrow
 import pytest
 from pyarrow import parquet
-from support.commands import run
+from support.commands import run, sends_ctrl_c
 from support.texts import ATOMS, TRICKY, long_text
 from tokenizers import Regex, pre_tokenizers
 
 import tokenloom
 from tokenloom import ArgumentError, ArgumentTypeError, FormatError, NotFoundError, Tokenizer
-from tokenloom.definition import AddedToken, Slot, Template
+from tokenloom.definition import AddedToken, Lowercase, Slot, Template
 from tokenloom.texts import files
 from tokenloom.trainer import SmallCorpusWarning, _regex, extend, train
 from tokenloom.training import counting
@@ -217,6 +217,7 @@ def test_the_command_fails_in_one_line(tmp_path, monkeypatch, arguments, message
     assert not list(tmp_path.iterdir())
 
 
+@sends_ctrl_c
 def test_ctrl_c_stops_the_command_and_leaves_no_file(tmp_path, corpus):
     command = [
         sys.executable,
@@ -234,6 +235,17 @@ def test_ctrl_c_stops_the_command_and_leaves_no_file(tmp_path, corpus):
         child.send_signal(signal.SIGINT)
         assert (child.communicate(timeout=30)[1], child.returncode) == (b"", 130)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_small_corpus_starts_no_thread(monkeypatch):
+    monkeypatch.setattr("threading.Thread", None)
+    assert train(["ab ab"], vocab_size=257, threads=4096).pieces("ab") == ["ab"]
+
+
+def test_normalization_may_be_one_step():
+    assert train(["AB"], vocab_size=257, normalization=Lowercase()).pieces("aB") == ["ab"]
+    with pytest.raises(ArgumentError, match="not 3"):
+        train(["AB"], vocab_size=257, normalization=3)
 
 
 def test_the_builtin_vocabulary():

@@ -20,6 +20,8 @@ from tokenloom.tokenizer import Tokenizer
 # Pale entries of the 256-colour palette, to be read with black text on any terminal.
 BACKGROUNDS = (153, 223, 157, 218, 189)
 _PAINT, _UNPAINT = "\x1b[38;5;16m\x1b[48;5;%dm", "\x1b[0m"
+# What is written at once stays in the processor's cache.
+_CELLS_AT_ONCE, _ROWS_AT_ONCE = 4096, 512
 
 
 class Column(NamedTuple):
@@ -32,10 +34,6 @@ class Column(NamedTuple):
     """Of each distinct cell, as are `texts`."""
     cells: memoryview
     """The text, as indexes into those."""
-
-    def lines(self, spellings: list[str], starts: memoryview) -> bytes:
-        table = Spellings(lambda cell: spellings[cell].encode(), len(spellings))
-        return table.lines(self.cells, starts, b"")
 
 
 Sections = list[tuple[str, list[Column]]]
@@ -87,17 +85,21 @@ def _column(vocab: str, tokenizer: Tokenizer, ids: memoryview) -> Column:
     return Column(vocab, f"{len(ids):,} token{'s' * (len(ids) != 1)}", texts, distinct, cells)
 
 
-def _page(sections: Sections) -> Iterator[bytes | memoryview]:
+def _table(spellings: list[str]) -> Spellings:
+    return Spellings(lambda cell: spellings[cell].encode(), len(spellings))
+
+
+def _page(sections: Sections) -> Iterator[bytes]:
     yield Path(__file__).with_name("page.html").read_bytes()
     for title, columns in sections:
         yield (f"<h1>{escape(title)}</h1>\n" * bool(title) + "<main>\n").encode()
         for column in columns:
             heading = f"<h2>{escape(column.vocab)} <small>{column.summary}</small></h2>"
             yield f"<section>\n{heading}\n<p>".encode()
-            spans = list(map(_span, column.texts, column.ids))
-            yield memoryview(column.lines(spans, memoryview(array("q", [0, len(column.cells)]))))[
-                :-1
-            ]
+            spans = _table(list(map(_span, column.texts, column.ids)))
+            for at in range(0, len(column.cells), _CELLS_AT_ONCE):
+                cells = column.cells[at : at + _CELLS_AT_ONCE]
+                yield spans.lines(cells, memoryview(array("q", [0, len(cells)])), b"")[:-1]
             yield b"</p>\n</section>\n"
         yield b"</main>\n"
     yield b"</body>\n</html>\n"
@@ -118,12 +120,13 @@ def _panels(sections: Sections) -> Iterator[bytes]:
     for title, columns in sections:
         for column in columns:
             names = [title] * (len(sections) > 1) + [column.vocab] * (len(columns) > 1)
-            yield gap + _rows(column, console.width, coloured)
+            yield gap
+            yield from _rows(column, console.width, coloured)
             yield (": ".join([*names, column.summary]) + "\n").encode()
             gap = b"\n"
 
 
-def _rows(column: Column, width: int, coloured: bool) -> bytes:
+def _rows(column: Column, width: int, coloured: bool) -> Iterator[bytes]:
     """Lines of tokens, each with a line of ids beneath. A cell's width includes a gap."""
     from rich.cells import cell_len
 
@@ -136,8 +139,11 @@ def _rows(column: Column, width: int, coloured: bool) -> bytes:
         above.append(painted + " " * (len(below[-1]) - taken))
     ends_row = ["\n" in text for text in column.texts]
     starts = find_rows(column.cells, list(map(len, below)), ends_row, width + 1)
-    tokens, numbers = column.lines(above, starts), column.lines(below, starts)
-    if coloured:
-        tokens %= tuple(islice(cycle(BACKGROUNDS), len(column.cells)))
-    pairs = zip(tokens.splitlines(), numbers.splitlines(), strict=True)
-    return b"\n".join([*map(bytes.rstrip, chain.from_iterable(pairs)), b""])
+    tables, backgrounds = (_table(above), _table(below)), cycle(BACKGROUNDS)
+    for at in range(0, len(starts) - 1, _ROWS_AT_ONCE):
+        some = starts[at : at + _ROWS_AT_ONCE + 1]
+        tokens, numbers = (table.lines(column.cells, some, b"") for table in tables)
+        if coloured:
+            tokens %= tuple(islice(backgrounds, some[-1] - some[0]))
+        pairs = zip(tokens.splitlines(), numbers.splitlines(), strict=True)
+        yield b"\n".join([*map(bytes.rstrip, chain.from_iterable(pairs)), b""])

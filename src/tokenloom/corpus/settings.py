@@ -46,7 +46,9 @@ def check_settings(
     if format not in get_args(Format):
         raise ArgumentError(f"the format is one of {', '.join(get_args(Format))}, not {format!r}")
     most = MAX_INT32 if format == "llmc" else MAX_SHARD_TOKENS
-    if type(shard_tokens) is not int or not 1 <= shard_tokens <= most:
+    if type(shard_tokens) is not int:
+        raise ArgumentError(f"shard_tokens must be an int, not {shard_tokens!r}")
+    if not 1 <= shard_tokens <= most:
         raise ArgumentError(f"a shard holds 1 to {most:,} tokens, not {shard_tokens!r}")
     if not isinstance(field, str | None):
         raise ArgumentTypeError(f"field must be a str, not {type(field).__name__}")

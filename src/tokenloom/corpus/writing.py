@@ -17,6 +17,7 @@ from tokenloom.corpus.settings import Name, check_settings, checked_inputs, find
 from tokenloom.corpus.shards import id_type
 from tokenloom.corpus.skipped import list_skipped
 from tokenloom.corpus.units import Advance, Job, Outcome, run_unit
+from tokenloom.errors import WriteError
 from tokenloom.formats.loom import fingerprint
 from tokenloom.texts.remote import InputFile
 from tokenloom.tokenizer import Tokenizer
@@ -136,6 +137,8 @@ def _naming(folder: Folder) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        if error.errno:
-            error.filename, error.filename2 = str(folder.path), None
-        raise
+        if not error.errno:
+            raise
+        named = WriteError(f"{folder.path}: cannot be written: {error.strerror}")
+        named.errno = error.errno
+        raise named from None

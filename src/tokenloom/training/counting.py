@@ -25,6 +25,7 @@ from tokenloom.training.progress import Progress
 Corpus = Iterable[str | os.PathLike[str] | texts.Block]
 
 _BATCH_CHARACTERS = 1 << 20
+_SMALL_TASK = 1 << 16
 _LONGEST_UNDIVIDED = 4 << 20
 
 
@@ -51,10 +52,10 @@ def count_words(
     without_model = replace(definition, model=WordLevel(Vocabulary.from_tokens([])))
     encoder = Engine(without_model, independent_cuts=True).encoder(False)
     words, lock = WordCounts(), threading.Lock()
-    counters = [WordCounter(encoder, words, lock) for _ in range(options.threads or usable_cores())]
+    new_counter = partial(WordCounter, encoder, words, lock)
     progress.start("Counting words", size := _total_size(corpus), in_bytes=bool(size))
     with closing(_tasks(corpus, encoder, options.field)) as tasks:
-        _run(tasks, counters, progress)
+        counters = _run(tasks, new_counter, options.threads or usable_cores(), progress)
     if not words.distinct:
         raise ArgumentError("the corpus has no words: give it at least one text that is not blank")
     words.seal()
@@ -113,8 +114,13 @@ def _count_block(block: texts.Block, encoder: Encoder, counter: WordCounter) -> 
             counter.count_rows(rows, share)
 
 
-def _run(tasks: Iterator[_Task], counters: list[WordCounter], progress: Progress) -> None:
-    """Only this thread touches the user's iterable. It works too, whenever the queue is full."""
+def _run(
+    tasks: Iterator[_Task], new_counter: Callable[[], WordCounter], threads: int, progress: Progress
+) -> list[WordCounter]:
+    """Only this thread touches the user's iterable. It works too, whenever the queue is full.
+
+    A further thread, with its tables, is added only when those so far fall behind.
+    """
     queue: SimpleQueue[tuple[int, _Task] | None] = SimpleQueue()
     errors: dict[int, BaseException] = {}
 
@@ -135,11 +141,15 @@ def _run(tasks: Iterator[_Task], counters: list[WordCounter], progress: Progress
             do(number, task, counter)
         finish(counter)
 
-    helpers = [threading.Thread(target=work, args=[own], daemon=True) for own in counters[1:]]
+    counters = [new_counter()]
+    helpers: list[threading.Thread] = []
     try:
-        for helper in helpers:
-            helper.start()
         for number, task in enumerate(tasks):
+            is_behind = queue.qsize() >= 2 * len(helpers) and (number or task.size > _SMALL_TASK)
+            if is_behind and len(counters) < threads:
+                counters.append(new_counter())
+                helpers.append(threading.Thread(target=work, args=counters[-1:], daemon=True))
+                helpers[-1].start()
             if queue.qsize() < 2 * len(helpers):
                 queue.put((number, task))
             else:
@@ -157,3 +167,4 @@ def _run(tasks: Iterator[_Task], counters: list[WordCounter], progress: Progress
         helper.join()
     if errors:
         raise errors[min(errors)]
+    return counters

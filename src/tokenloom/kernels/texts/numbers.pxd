@@ -1,5 +1,6 @@
 # A memoryview of uint16 or uint32, whose items are about to index a table.
 
+from cpython.exc cimport PyErr_CheckSignals
 from cpython.memoryview cimport PyMemoryView_GET_BUFFER
 from libc.stdint cimport int64_t
 
@@ -19,7 +20,10 @@ cdef inline Numbers numbers_of(view, Py_ssize_t table_size):
 
 
 cdef inline Py_ssize_t number_at(Numbers numbers, Py_ssize_t at) except -1:
+    """Now and then it also looks for Ctrl-C."""
     cdef Py_ssize_t number
+    if not at & 0xFFFFF:
+        PyErr_CheckSignals()
     if 0 <= at < numbers.count:
         number = (<U16s>numbers.data)[at] if numbers.is_narrow else (<U32s>numbers.data)[at]
         if number < numbers.table_size:
