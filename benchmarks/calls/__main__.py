@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from benchmarks import corpora
 from benchmarks.calls.table import GROUPS
-from benchmarks.calls.timing import MEGABYTES, Place, Timing, expression, time_group
+from benchmarks.calls.timing import MEGABYTES, START_UP, Place, Timing, expression, time_group
 from benchmarks.contest import chosen
 from benchmarks.engines import PEERS
 from benchmarks.processes import Failure, run_fresh
@@ -31,7 +31,7 @@ class Cell(NamedTuple):
 
     @property
     def is_slower(self) -> bool:
-        allowed = self.peer_seconds + ALLOWANCE * (self.place.given == "start")
+        allowed = self.peer_seconds + ALLOWANCE * (self.place.given in START_UP)
         return bool(self.peer) and self.seconds > allowed
 
     def __str__(self) -> str:

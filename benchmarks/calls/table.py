@@ -36,6 +36,9 @@ TOKENIZER: dict[str, list[Call]] = {
         ours("t.encode(x)", gigatoken_nanotoken_kitoken_sp="t.encode(x)",
              tk_tk1_tokie_fastokens="t.encode(x).ids"),
         "engine.encode_batch([x])",
+        ours("t.encode(x, parse_special_tokens=True)", gigatoken_nanotoken="t.encode(x)",
+             kitoken="t.encode(x, True)", tk_tk1_tokie_fastokens="t.encode(x).ids"),
+        ours("t.encode(x.encode())", gigatoken_sp="t.encode(x.encode())"),
         ours("t.pieces(x)", nanotoken_tk1="t.tokenize(x)", sp="t.encode(x, out_type=str)",
              tk_tokie="t.encode(x).tokens"),
         ours("t.count(x)", **COUNT),
@@ -67,6 +70,7 @@ TOKENIZER: dict[str, list[Call]] = {
         ours(f"t.model_inputs(x, {CUT}, pad_id=0, offsets=True)",
              tk="np.array([e.offsets for e in padding.encode_batch(x)])"),
     ],
+    "arrow": [ours("t.encode_batch(x)")],
     "batch": [
         ours("len(x)", gigatoken_nanotoken_tk_tk1="len(x)"),
         ours("x[1]", gigatoken_nanotoken="x[1]", tk_tk1="x[1].ids"),
@@ -115,8 +119,9 @@ TOKENIZER: dict[str, list[Call]] = {
         # This starts a second tokenizer, where the peer's call changes the first.
         ours("t.with_tokens(['<new>'])", tk="t.add_tokens(['<new>'])"),
     ],
+    "pickled": [ours("pickle.loads(x)", sp_tk_tk1="pickle.loads(x)")],
     "once": [
-        ours("pickle.loads(pickle.dumps(t))", sp_tk_tk1="pickle.loads(pickle.dumps(t))"),
+        ours("pickle.dumps(t)", sp_tk_tk1="pickle.dumps(t)"),
         ours("t.with_tokens(['<other>'])", tk="deepcopy(t).add_tokens(['<other>'])"),
         ours("t.save(f'{x}.loom')", tokie_tk="t.save(x)", kitoken="t.to_file(x)"),
         ours("t.save(f'{x}.json', lossy=True)", tk="t.save(x)"),
@@ -150,7 +155,8 @@ TIKTOKEN: dict[str, list[Call]] = {
     "piece": ["t.encode_single_token(x)"],
     "nothing": ["t.eot_token", "t.n_vocab", "t.max_token_value", "t.special_tokens_set"],
     "start": ["load()"],
-    "once": ["t.token_byte_values()", "pickle.loads(pickle.dumps(t))"],
+    "once": ["t.token_byte_values()", "pickle.dumps(t)"],
+    "pickled": ["pickle.loads(x)"],
 }
 
 FORMS = ("str", "bytes", "'numpy'", "'proto'", "'serialized_proto'", "'offset_mapping'")
@@ -179,7 +185,8 @@ SENTENCEPIECE: dict[str, list[Call]] = {
     "nothing": ["t.get_piece_size()", "len(t)", "t.unk_id()", "t.bos_id()", "t.eos_id()",
                 "t.pad_id()"],
     "start": ["load()"],
-    "once": ["t.serialized_model_proto()", "pickle.loads(pickle.dumps(t))"],
+    "once": ["t.serialized_model_proto()", "pickle.dumps(t)"],
+    "pickled": ["pickle.loads(x)"],
 }
 NBEST: dict[str, list[Call]] = {
     "text": [f"t.nbest_encode_as_{form}(x, 8)" for form in ("ids", "pieces", "numpy", "proto")],

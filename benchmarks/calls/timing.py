@@ -10,6 +10,7 @@ import zlib
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from copy import deepcopy
+from importlib import import_module
 from itertools import chain, cycle, islice, repeat
 from typing import Any, NamedTuple
 
@@ -40,6 +41,7 @@ def tokens(names: Names, texts: list[str]) -> Iterator[int]:
 INPUTS: dict[str, Callable[[Names, list[str]], list[Any]]] = {
     "text": lambda _, texts: texts,
     "texts": lambda _, texts: batches(texts),
+    "arrow": lambda _, texts: list(map(import_module("pyarrow").array, batches(texts))),
     "batch": lambda names, texts: list(map(names["engine"].encode_batch, batches(texts) * 8)),
     "ids": lambda names, texts: list(filter(None, map(names["ids"], texts))),
     "array": lambda names, texts: [np.array(ids, "u4") for ids in INPUTS["ids"](names, texts)],
@@ -50,8 +52,11 @@ INPUTS: dict[str, Callable[[Names, list[str]], list[Any]]] = {
     "nothing": lambda _, texts: [None] * 1_000,
     "once": lambda names, _: [names["path"]],
     "start": lambda names, _: [names["path"]],
+    "pickled": lambda names, _: [pickle.dumps(names["t"])],
 }
-ONCE = ("once", "start")
+# These make a tokenizer.
+START_UP = ("start", "pickled")
+ONCE = ("once", *START_UP)
 NO_TEXT = ("nothing", *ONCE)
 ONE_SIZE = ("id", "piece", *NO_TEXT)
 

@@ -116,6 +116,9 @@ class Rows:
             except (ArgumentTypeError, TextError) as error:
                 raise type(error)(f"text {self.count}: {error}") from None
             self.add(source)
+            # A clean-up reads the whole text, where the others are only pointed at.
+            if self.encoder.cleanup is not None or not self.count % 4096:
+                PyErr_CheckSignals()
 
     def add_packed(self, data: memoryview, starts: memoryview, ends: memoryview) -> None:
         """The views are of bytes. `starts` and `ends` hold int64 offsets into `data`."""
@@ -292,4 +295,6 @@ def to_lists(ids: memoryview, starts: memoryview, width: size_t) -> list[list[in
         if not 0 <= start[i] <= start[i + 1] <= len(ids) // width:
             raise ArgumentError(f"row {i} does not lie inside the batch's ids")
         rows.append(list_of_ids(data + width * start[i], start[i + 1] - start[i], width))
+        if start[i] >> 20 != start[i + 1] >> 20 or i % 4096 == 4095:
+            PyErr_CheckSignals()
     return rows
