@@ -1,6 +1,7 @@
 """A loaded .model. Its compiled base asks it for each part that is built on first use."""
 
 import os
+from array import array
 from collections.abc import Callable
 from functools import cached_property, partial
 from importlib import import_module
@@ -69,6 +70,12 @@ class Model(Loaded):
     @cached_property
     def rules(self) -> Normalizer:
         return build_normalizer(self.normalizer)
+
+    @cached_property
+    def scores(self) -> tuple[float, ...]:
+        """Making a float for each answer would take most of a long list's time."""
+        vocabulary = self.tokenizer.definition.model.vocabulary
+        return tuple(array("d", vocabulary.scores)) or (0.0,) * len(vocabulary)
 
     @cached_property
     def decoder(self) -> Any:

@@ -14,7 +14,7 @@ from tokenloom.compat.tiktoken.unstable import Endings
 from tokenloom.definition import Definition, Vocabulary
 from tokenloom.errors import ArgumentError, ArgumentTypeError, InvalidTokenError, TokenloomError
 from tokenloom.formats.tiktoken import assemble
-from tokenloom.kernels.calls.tiktoken import Screen
+from tokenloom.kernels.calls.tiktoken.screen import Screen
 from tokenloom.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
@@ -74,10 +74,8 @@ class Encoding(Screen):
         self._special_tokens = dict(self.tokenizer.special_tokens)
         self._special_token_values = set(self._special_tokens.values())
         self._specials = frozenset(self._special_tokens)
-        self._plain, self._ranked = (
-            self.tokenizer.engine.encoder(False),
-            self.tokenizer.engine.tokens,
-        )
+        engine = self.tokenizer.engine
+        self._plain, self._ranked = engine.encoder(False), engine.tokens
         self._telltale = _telltale(self._specials)
 
     def __repr__(self) -> str:
@@ -122,7 +120,7 @@ class Encoding(Screen):
         disallowed_special: Disallowed = "all",
     ) -> list[list[int]]:
         """`encode` of each text, on up to `num_threads` threads."""
-        usual = num_threads > 0 and allowed_special is _NONE and disallowed_special == "all"
+        usual = num_threads > 0 and (disallowed_special == "all" or not disallowed_special)
         rows = self._encode_few(text) if usual else None
         return rows or self._batch(text, num_threads, allowed_special, disallowed_special).tolist()
 
@@ -135,7 +133,7 @@ class Encoding(Screen):
         stable, rest = self._endings.split(ids, self._special_token_values)
         return stable, self._endings.completions(rest)
 
-    def _find_special(self, token: bytes) -> int:
+    def _find_other(self, token: bytes) -> int:
         if not isinstance(token, bytes):
             raise ArgumentTypeError(f"a token must be str or bytes, not {type(token).__name__}")
         found = self.tokenizer.token_to_id(token)
@@ -182,11 +180,7 @@ class Encoding(Screen):
 
     def token_byte_values(self) -> list[bytes]:
         """The bytes of every ordinary token, sorted."""
-        return list(self._endings.sorted_tokens)
-
-    def is_special_token(self, token: int) -> bool:
-        """Whether this is the id of a special token."""
-        return token in self._special_token_values
+        return self._endings.sorted_tokens.tolist()
 
     @cached_property
     def eot_token(self) -> int:

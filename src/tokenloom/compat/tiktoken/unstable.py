@@ -1,11 +1,11 @@
 """Texts that stop short: the last ids may change when more follows, even inside a character."""
 
-from bisect import bisect_left, bisect_right
+from bisect import insort
 from collections.abc import Container
 from functools import cached_property
-from itertools import compress
 
-from tokenloom.kernels.calls.tiktoken import coverings
+from tokenloom.kernels.calls.tiktoken.completions import completions
+from tokenloom.kernels.calls.tiktoken.order import SortedTokens
 from tokenloom.kernels.models.raw_piece import encode_piece
 from tokenloom.tokenizer import Tokenizer
 
@@ -14,12 +14,12 @@ class Endings:
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
         self._vocabulary = tokenizer.definition.model.vocabulary
-        self._encoder, self._ranked = tokenizer.engine.encoder(False), tokenizer.engine.tokens
+        self._encoder = tokenizer.engine.encoder(False)
         self._program = self._encoder.program
 
     @cached_property
-    def sorted_tokens(self) -> list[bytes]:
-        return sorted(compress(self._vocabulary, self._vocabulary.kinds))
+    def sorted_tokens(self) -> SortedTokens:
+        return SortedTokens(self._tokenizer.engine.tokens)
 
     def merge(self, piece: bytes) -> list[int]:
         return encode_piece(self._program, piece)
@@ -47,23 +47,15 @@ class Endings:
         """Runs of ids that cover `rest`, the last of which may reach past it."""
         if not rest:
             return []
-        found: set[tuple[int | None, ...]] = {
-            (self._tokenizer.token_to_id(token),) for token in self._starting_with(rest)
-        }
-        for cut in range(1, len(rest)):
-            if tails := self._starting_with(rest[cut:]):
-                found.update(coverings(self._encoder, self._ranked, rest[:cut], tails, len(rest)))
+        found = completions(self._encoder, self.sorted_tokens, rest)
         # A word that follows can take the last of several spaces for itself.
         last = rest.decode()[-1]
-        if last.isspace() and last not in "\x1c\x1d\x1e\x1f":
-            cut = len(rest) - len(last.encode())
-            found |= {(*self.merge(rest[:cut]), *self.merge(rest[cut:]))} if cut else set()
-        return list(map(list, sorted(found)))  # type: ignore[arg-type]
-
-    def _starting_with(self, start: bytes) -> list[bytes]:
-        tokens = self.sorted_tokens
-        first = bisect_left(tokens, start)
-        return tokens[first : bisect_right(tokens, start, first, key=lambda t: t[: len(start)])]
+        cut = len(rest) - len(last.encode())
+        if cut and last.isspace() and last not in "\x1c\x1d\x1e\x1f":
+            apart = self.merge(rest[:cut]) + self.merge(rest[cut:])
+            if apart not in found:
+                insort(found, apart)
+        return found
 
     def _is_blank(self, token: int) -> bool:
         return not self._vocabulary[token].strip(b" \n\t")

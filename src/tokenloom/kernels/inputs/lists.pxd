@@ -8,6 +8,12 @@ from tokenloom.kernels.inputs.walker cimport Token
 cdef extern from "Python.h":
     void untrack "PyObject_GC_UnTrack"(void* item)
 
+# The offsets' tuple for a short token near the start of a text is made once. All take 8 MB.
+cdef enum:
+    SHARED_STARTS = 4096
+    SHARED_SIZES = 16
+    NO_PLACE = SHARED_STARTS * SHARED_SIZES  # where the table stays empty
+
 cdef list ids_of(Aligned aligned)
 cdef list pieces_of(Aligned aligned, Names names)
 # These take a stretch of the tokens.

@@ -4,11 +4,17 @@
 import cython
 from cython import cast, size_t, sizeof
 from cython.cimports.cpython.list import PyList_New
-from cython.cimports.cpython.object import PyObject
 from cython.cimports.libc.stdlib import calloc
 from cython.cimports.tokenloom.kernels.base import Span, Text, U8s, U32s, u32
+from cython.cimports.tokenloom.kernels.cpu import prefetch
 from cython.cimports.tokenloom.kernels.decoding.names import Names
-from cython.cimports.tokenloom.kernels.encoding.id_lists import Objects, items_of, keep, list_of_ids
+from cython.cimports.tokenloom.kernels.encoding.id_lists import (
+    Object,
+    Objects,
+    items_of,
+    keep,
+    list_of_ids,
+)
 from cython.cimports.tokenloom.kernels.inputs.aligner import (
     Aligned,
     count_of,
@@ -16,16 +22,16 @@ from cython.cimports.tokenloom.kernels.inputs.aligner import (
     spelling_text,
     tokens_of,
 )
-from cython.cimports.tokenloom.kernels.inputs.lists import untrack
+from cython.cimports.tokenloom.kernels.inputs.lists import (
+    NO_PLACE,
+    SHARED_SIZES,
+    SHARED_STARTS,
+    untrack,
+)
 from cython.cimports.tokenloom.kernels.inputs.walker import NO_WORD, TokenRef, trimmed
 from cython.cimports.tokenloom.kernels.interpreter import FREE_THREADED
 
-# The tuple for a short token near the start of a text is made once. All of them take 8 MB.
-SHARED_STARTS = cython.declare(u32, 4096)
-SHARED_SIZES = cython.declare(u32, 16)
-_PAIRS = cython.declare(
-    Objects, cast(Objects, calloc(SHARED_STARTS * SHARED_SIZES, sizeof(Objects)))
-)
+_PAIRS = cython.declare(Objects, cast(Objects, calloc(NO_PLACE + 1, sizeof(Objects))))
 if not _PAIRS:
     raise MemoryError
 
@@ -65,26 +71,34 @@ def offsets_of(tokens: TokenRef, count: size_t, keeps_prefix_space: cython.bint)
     last: u32 = 0
     end: object = 0
     for i in range(count):
-        is_first: cython.bint = not i or tokens[i - 1].slot != tokens[i].slot
+        if i + 16 < count:  # first the place in the table, and later the tuple that is there
+            prefetch(_PAIRS + _place(tokens[i + 16].span))
+            prefetch(_PAIRS[_place(tokens[i + 8].span)])
+        is_first: cython.bint = (i == 0) | (tokens[i - (i > 0)].slot != tokens[i].slot)
         span: Span = trimmed(tokens + i, is_first, keeps_prefix_space)
-        size: u32 = span.end - span.start
-        is_shared: cython.bint = span.start < SHARED_STARTS and size < SHARED_SIZES
-        is_shared &= not FREE_THREADED  # only the GIL guards the table
-        place: size_t = span.start * SHARED_SIZES + size
-        if is_shared and _PAIRS[place]:
-            items[i] = _PAIRS[place]
-        else:
+        item: Object = _PAIRS[_place(span)]
+        if not item:
             # Most tokens start where the last one ended, and can share its int.
             start: object = end if span.start == last else cast(object, span.start)
             end = last = span.end
             pair: object = (start, end)
             untrack(cast(cython.p_void, pair))  # two ints can be in no cycle
-            items[i] = cast(cython.pointer(PyObject), pair)
-            if is_shared:
-                _PAIRS[place] = items[i]
-                keep(items[i])
-        keep(items[i])
+            item = cast(Object, pair)
+            if _place(span) != NO_PLACE and not FREE_THREADED:  # only the GIL guards the table
+                _PAIRS[_place(span)] = item
+                keep(item)
+        keep(item)
+        items[i] = item
     return offsets
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _place(span: Span) -> size_t:
+    size: u32 = span.end - span.start
+    is_shared: cython.bint = (span.start < SHARED_STARTS) & (size < SHARED_SIZES)
+    return size * SHARED_STARTS + span.start if is_shared else NO_PLACE
 
 
 @cython.cfunc

@@ -3,10 +3,15 @@
 from typing import Any
 
 import cython
-from cython.cimports.tokenloom.kernels.base import u32
+from cython import address, cast, size_t
+from cython.cimports.cpython.list import PyList_New
+from cython.cimports.tokenloom.kernels.base import Buffer, U32s, release, u32
 from cython.cimports.tokenloom.kernels.calls.sentencepiece.model import Loaded
 from cython.cimports.tokenloom.kernels.calls.sentencepiece.normalizer import as_text
-from cython.cimports.tokenloom.kernels.decoding.ids import clamped
+from cython.cimports.tokenloom.kernels.calls.sentencepiece.pieces import ids_of_pieces
+from cython.cimports.tokenloom.kernels.cpu import prefetch
+from cython.cimports.tokenloom.kernels.decoding.ids import clamped, read_ids
+from cython.cimports.tokenloom.kernels.encoding.id_lists import Objects, items_of, keep
 from cython.cimports.tokenloom.kernels.tokens import BYTE, CONTROL, UNKNOWN, UNUSED
 
 from tokenloom.kernels.calls.sentencepiece.errors import IdError, StatusError
@@ -94,13 +99,8 @@ class Lookups:
 @cython.cfunc
 def _by_piece(model: Loaded, pieces: Any) -> Any:
     if isinstance(pieces, (list, tuple)):
-        return [_id_of(model, piece) for piece in pieces]
-    return _id_of(model, pieces)
-
-
-@cython.cfunc
-def _id_of(model: Loaded, piece: Any) -> Any:
-    token = model.names.find(as_text(piece))
+        return ids_of_pieces(model.names, pieces, model.unknown)
+    token = model.names.find(as_text(pieces))
     return model.unknown if token is None else token
 
 
@@ -109,8 +109,32 @@ def _by_id(model: Loaded, ids: Any, question: cython.int) -> Any:
     if type(ids) is not int:
         ids = ids.tolist() if type(ids) is not list and hasattr(ids, "tolist") else ids
         if isinstance(ids, (list, tuple)):
+            if question == SCORE:
+                return _scores(model, ids)
             return [_answer(model, token, question) for token in ids]
     return _answer(model, ids, question)
+
+
+@cython.cfunc
+def _scores(model: Loaded, ids: Any) -> list[float]:
+    known: tuple[float, ...] = cast(object, model).scores
+    room: Buffer = Buffer(cython.NULL, 0, 0)
+    i: size_t
+    try:
+        given = read_ids(ids, len(known), address(room))
+        tokens: U32s = cast(U32s, room.data)
+        for i in range(room.size // 4):
+            if tokens[i] == len(known):
+                raise IdError(f"id {given[i]} is not in the vocabulary")
+            prefetch(items_of(known) + tokens[i])
+        scores: list[float] = PyList_New(room.size // 4)
+        items: Objects = items_of(scores)
+        for i in range(room.size // 4):
+            items[i] = items_of(known)[tokens[i]]
+            keep(items[i])
+        return scores
+    finally:
+        release(address(room))
 
 
 @cython.cfunc

@@ -28,6 +28,7 @@ from cython.cimports.tokenloom.kernels.calls.sentencepiece.normalizer import (
     Normalizer,
     as_text,
 )
+from cython.cimports.tokenloom.kernels.calls.sentencepiece.pieces import ids_of_pieces
 from cython.cimports.tokenloom.kernels.calls.sentencepiece.protos import nbest_message, text_message
 from cython.cimports.tokenloom.kernels.calls.sentencepiece.surfaces import (
     count_characters,
@@ -101,7 +102,7 @@ class Loaded:
         subclass: Any = self
         named: cython.bint = holds_pieces(row)
         if ask.form < PROTO:
-            ids = self.names.find_all(row if type(row) is list else list(row)) if named else row
+            ids = ids_of_pieces(self.names, row, NO_TOKEN) if named else row
             if ids is not None:
                 text: str = cast(Decoder, subclass.decoder, typecheck=True).decode(ids, True)
                 return text if ask.form == PIECES else text.encode()

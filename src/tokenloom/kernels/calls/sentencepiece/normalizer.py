@@ -15,11 +15,13 @@ from cython.cimports.tokenloom.kernels.base import (
     Spans,
     Status,
     Text,
+    U32s,
     release,
     reserve,
     u32,
 )
 from cython.cimports.tokenloom.kernels.decoding.text import make_str
+from cython.cimports.tokenloom.kernels.encoding.id_lists import list_of_ids
 from cython.cimports.tokenloom.kernels.encoding.source import (
     UNCHECKED_UTF8,
     Source,
@@ -149,10 +151,12 @@ def _number(given: StrandRef, in_characters: cython.bint) -> cython.bint:
 @cython.cfunc
 def _offsets(out: StrandRef, in_characters: cython.bint) -> list[int]:
     origins: Spans = cast(Spans, out.origins.data)
-    offsets: list[int] = []
+    last: u32 = origins[out.text.size - 1].end
+    offsets: U32s = cast(U32s, origins)  # each takes the place of an origin that has been read
+    count: size_t = 0
     at: size_t
     for at in range(out.text.size):
-        if not (in_characters and continues(out.text.data[at])):
-            offsets.append(origins[at].start)
-    offsets.append(origins[out.text.size - 1].end)
-    return offsets
+        offsets[count] = origins[at].start
+        count += not (in_characters & continues(out.text.data[at]))
+    offsets[count] = last
+    return list_of_ids(cast(Text, offsets), count + 1, 4)

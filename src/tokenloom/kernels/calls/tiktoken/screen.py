@@ -4,8 +4,9 @@ from collections.abc import Collection, Iterable, Set
 from typing import Any, Literal
 
 import cython
-from cython import address, cast, size_t
-from cython.cimports.tokenloom.kernels.base import NO_TOKEN, u32
+from cython import address, cast
+from cython.cimports.libc.string import memcpy
+from cython.cimports.tokenloom.kernels.base import NO_TOKEN, Text, u8, u32
 from cython.cimports.tokenloom.kernels.calls.small import is_small
 from cython.cimports.tokenloom.kernels.decoding.ids import clamped
 from cython.cimports.tokenloom.kernels.encoding.encoder import Encoder
@@ -19,9 +20,6 @@ from cython.cimports.tokenloom.kernels.tokens import (
 )
 
 from tokenloom.errors import ArgumentTypeError
-from tokenloom.kernels.models.raw_piece import encode_piece
-
-_PADDING = cython.declare(bytes, bytes(16))
 
 
 @cython.cclass
@@ -29,11 +27,12 @@ _PADDING = cython.declare(bytes, bytes(16))
 class Screen:
     """A text without `_telltale` holds no special token. Others go to `_encode_checked`.
 
-    A token that is not a ranked one goes to `decode_bytes` or to `_find_special`.
+    A token that is not a ranked one goes to `decode_bytes` or to `_find_other`.
     """
 
     _plain = cython.declare(Encoder, visibility="public")
     _ranked = cython.declare(Tokens, visibility="public")
+    _special_token_values = cython.declare(set, visibility="public")
     _telltale = cython.declare(str, visibility="public")
 
     def encode(
@@ -59,14 +58,10 @@ class Screen:
     def encode_single_token(self, text_or_bytes: str | bytes) -> int:
         """The id of a token, special or not. Raises `KeyError` if there is none."""
         data = text_or_bytes.encode() if isinstance(text_or_bytes, str) else text_or_bytes
-        if type(data) is bytes and self._ranked is not None:
-            padded = cython.declare(bytes, cast(bytes, data) + _PADDING)
-            table = cython.declare(TokenTableRef, address(self._ranked.table))
-            token = cython.declare(u32, find_token(table, padded, len(cast(bytes, data))))
-            if token != NO_TOKEN:
-                return token
+        if type(data) is bytes and (token := self.find_ranked(data)) != NO_TOKEN:
+            return token
         subclass: Any = self
-        return subclass._find_special(data)
+        return subclass._find_other(data)
 
     def decode_single_token_bytes(self, token: int) -> bytes:
         """The bytes of one id."""
@@ -75,6 +70,10 @@ class Screen:
     def decode_tokens_bytes(self, tokens: Iterable[int]) -> list[bytes]:
         """The bytes of each id."""
         return [self.bytes_of(token) for token in tokens]
+
+    def is_special_token(self, token: int) -> bool:
+        """Whether this is the id of a special token."""
+        return token in self._special_token_values
 
     def _encode_few(self, texts: Any) -> Any:
         """The ids of a small batch that can hold no special token. For any other, None."""
@@ -87,6 +86,17 @@ class Screen:
 
     @cython.cfunc
     @cython.annotation_typing(True)
+    @cython.exceptval(check=False)
+    def find_ranked(self, data: bytes) -> u32:
+        """NO_TOKEN also for a long token, which is left to `_find_other`."""
+        padded = cython.declare(u8[128])
+        if len(data) > 112 or self._ranked is None:
+            return NO_TOKEN
+        memcpy(padded, cast(Text, data), len(data))
+        return find_token(address(self._ranked.table), padded, len(data))
+
+    @cython.cfunc
+    @cython.annotation_typing(True)
     def bytes_of(self, given: object) -> Any:
         if type(given) is int and self._ranked is not None:
             table: TokenTableRef = address(self._ranked.table)
@@ -95,26 +105,3 @@ class Screen:
                 return cast(cython.p_char, token_text(table, token))[: token_size(table, token)]
         subclass: Any = self
         return subclass.decode_bytes([given])
-
-
-def coverings(
-    encoder: Encoder, ranked: Tokens, head: bytes, tails: list[bytes], size: size_t
-) -> set[tuple[int, ...]]:
-    """For each tail, the fewest first ids of `head + tail` that spell its first `size` bytes."""
-    found: set[tuple[int, ...]] = set()
-    table: TokenTableRef = address(ranked.table)
-    for tail in tails:
-        data: bytes = head + tail
-        ids: list[int]
-        try:
-            ids = encoder.to_list(data.decode(), False)
-        except UnicodeDecodeError:
-            ids = encode_piece(encoder.program, data)
-        count: cython.Py_ssize_t = 0
-        spelled: size_t = 0
-        while spelled < size and count < len(ids):
-            token: u32 = ids[count]
-            spelled += token_size(table, token) if token < table.count else 0
-            count += 1
-        found.add(tuple(ids[:count]))
-    return found
