@@ -82,8 +82,7 @@ class RowViews:
     def all_ids(self) -> Any:
         with cython.critical_section(self):
             if self.id_array is None:
-                ids = _view(self._ids, self._width, 0, -1)
-                self.id_array = ids.astype("u1") if self._id_count <= 256 else ids
+                self.id_array = _narrowest(_view(self._ids, self._width, 0, -1), self._id_count)
             return self.id_array
 
 
@@ -92,6 +91,11 @@ def batch_of(kind: type, rows: Rows, ids: Ids, id_count: Py_ssize_t) -> Any:
     batch: RowViews = RowViews.__new__(kind)
     batch.hold(ids, rows.starts(), ids.width, id_count)
     return batch
+
+
+@cython.cfunc
+def _narrowest(ids: Any, id_count: Py_ssize_t) -> Any:
+    return ids.astype("u1") if id_count <= 256 else ids
 
 
 @cython.cfunc
