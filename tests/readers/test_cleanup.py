@@ -8,7 +8,7 @@ import pytest
 from ftfy import badness
 
 from tokenloom.engine.cleanup import build_cleanup
-from tokenloom.errors import DefinitionError
+from tokenloom.errors import DefinitionError, TextError
 
 clean = build_cleanup("clip")
 
@@ -53,6 +53,18 @@ def test_clean_text_is_handed_back(text):
 @pytest.mark.parametrize("text", ["it’s “ﬁne”", "中文，\x1b[32m好\x1b[m", "e\u0301", "ｶﾞ"])
 def test_single_characters_need_no_full_repair(text):
     assert clean.mend(text) == ftfy.fix_text(text) != text
+
+
+@pytest.mark.parametrize("start", ["a", "&amp;a"])
+@pytest.mark.parametrize("marks", ["\u0301\u0316", "\u0f73\u0334", "\u0323\u0302!\u0338"])
+def test_long_runs_of_marks_are_composed_and_do_not_hang(start, marks):
+    assert clean(start + marks * 200).split() == words(start + marks * 200)
+    assert len(clean(start + marks * 60_000)) >= 60_000
+
+
+def test_an_endless_character_reference_is_refused():
+    with pytest.raises(TextError, match="digits"):
+        clean("&#" + "1" * 5000 + ";")
 
 
 def test_an_unknown_name_is_refused():

@@ -6,9 +6,9 @@ from tokenloom.kernels.normalizers.cleanup import Cleanup, TextRepair
 
 def build_cleanup(name: str) -> Cleanup:
     if name == "clip":
-        from tokenloom.engine.cleanup import repair
+        from tokenloom.engine.cleanup import marks, repair
 
-        return TextRepair(repair.repair_text, repair.load_clues, repair.find_escape)
+        return TextRepair(repair.repair_text, repair.load_clues, repair.find_escape, marks.compose)
     if name == "clip-instant":
         from tokenloom.engine.cleanup.markers import INSTANT_MARKERS, break_swallowed_markers
 

@@ -15,7 +15,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tokenloom.engine.cleanup.markers import OPENAI_MARKERS, break_swallowed_markers
+from tokenloom.engine.cleanup.marks import sort_long_runs
 from tokenloom.engine.rules import PLANE
+from tokenloom.errors import TextError
 
 CLUES_FILE = Path(__file__).with_name("clues.bin")
 
@@ -38,13 +40,17 @@ def repair_text(text: str, mend: Callable[[str], str | None]) -> str:
     for number, line in enumerate(lines):
         lines[number] = _fix_line(line, is_html) if (mended := mend(line)) is None else mended
         is_html = is_html or "<" in line
-    return break_swallowed_markers(html.unescape(html.unescape("".join(lines))), OPENAI_MARKERS)
+    try:
+        text = html.unescape(html.unescape("".join(lines)))
+    except ValueError:  # from `int`, which stops OpenAI's code as well
+        raise TextError("an HTML character reference has thousands of digits") from None
+    return break_swallowed_markers(text, OPENAI_MARKERS)
 
 
 def _fix_line(line: str, is_html: bool) -> str:
     import ftfy
 
-    return ftfy.fix_text(line, unescape_html=False if is_html else "auto")
+    return ftfy.fix_text(sort_long_runs(line), unescape_html=False if is_html else "auto")
 
 
 def find_escape(text: str) -> re.Match[str] | None:

@@ -1,6 +1,14 @@
 """The sentences and words of the bpe-tokenizer crate, by UAX #29."""
 
-from unicode_segmentation_rs import unicode_sentences, unicode_words
+from tokenloom.errors import MissingExtraError
+
+try:
+    from unicode_segmentation_rs import unicode_sentences, unicode_words
+except ImportError:
+    raise MissingExtraError(
+        "the preset 'bpe-tokenizer' needs unicode-segmentation-rs: "
+        "pip install unicode-segmentation-rs"
+    ) from None
 
 
 def split_sentences(text: str) -> list[str]:

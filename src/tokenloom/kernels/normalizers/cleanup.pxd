@@ -28,7 +28,7 @@ cdef class Cleanup:
 
 
 cdef class TextRepair(Cleanup):
-    cdef object load_clues, find_escape, clues
+    cdef object load_clues, find_escape, compose, clues
     cdef Text role_of
     cdef Roles roles
 

@@ -1,6 +1,5 @@
 """Whole-text clean-up, and the scans that let most text skip it."""
 
-import unicodedata
 from collections.abc import Callable
 from typing import Any
 
@@ -60,7 +59,8 @@ class TextRepair(Cleanup):
     """Does the part of ftfy that goes by single characters, and leaves the rest to `rewrite`.
 
     `rewrite` also gets `mend`, to try on each line. `load_clues` returns `engine.cleanup.Clues`,
-    and is not called for plain ASCII. `find_escape` is true of text with an HTML entity.
+    and is not called for plain ASCII. `find_escape` is true of text with an HTML entity, and
+    `compose` is NFC.
     """
 
     def __init__(
@@ -68,10 +68,12 @@ class TextRepair(Cleanup):
         rewrite: Callable[..., str],
         load_clues: Callable[[], object],
         find_escape: Callable[[str], object],
+        compose: Callable[[str], str],
     ) -> None:
         self.rewrite = rewrite
         self.load_clues = load_clues
         self.find_escape = find_escape
+        self.compose = compose
         self.clues: Any = None
 
     @cython.cfunc
@@ -96,7 +98,7 @@ class TextRepair(Cleanup):
             if found & COMPOSES:
                 if len(text) > LONGEST_LINE:
                     return None
-                mended = unicodedata.normalize("NFC", mended)
+                mended = self.compose(mended)
             if mended == text:
                 return text
             text = mended
