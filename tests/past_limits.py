@@ -19,10 +19,14 @@ MB = 1 << 20
 CAP_BYTES, CAP_SECONDS = 3 << 30, 20
 
 
-def load(content, size=None, **options):
+def write(name, content, size):
     """The file is filled up to `size` with zeros, which take no room on most disks."""
-    Path("file").write_bytes(content)
-    os.truncate("file", size or len(content))
+    Path(name).write_bytes(content)
+    os.truncate(name, size or len(content))
+
+
+def load(content, size=None, **options):
+    write("file", content, size)
     return tokenloom.load("file", **options)
 
 
@@ -64,15 +68,22 @@ def template_of(count):
     return {"single": [item] * count, "pair": [], "special_tokens": tokens}
 
 
-def read_rows(content, field=None):
+def read_rows(content, field=None, size=None):
     from tokenloom import texts
 
-    Path("rows").write_bytes(content)
+    write("rows", content, size)
     return [block.texts() for block in texts.read_file("rows", texts.Layout(field))]
 
 
-def chat(template):
-    return build().encode_chat([{"role": "user", "content": "a"}], template=template)
+def endless_line():
+    limits.MAX_UNCUT_BYTES = 16 * MB  # reading up to the real limit would add nothing
+    return read_rows(b"a\nb", size=1 << 40)
+
+
+def chat(template, replies=0):
+    roles = ["user", *["assistant", "user"] * replies]
+    messages = [{"role": role, "content": "a"} for role in roles]
+    return build().encode_chat(messages, template=template)
 
 
 def hurried(call, argument):
@@ -97,6 +108,7 @@ FOUR_BYTES = [range(0xF1, 0xF4), *[range(0x80, 0xC0)] * 3]
 IDS, LONG = limits.MAX_IDS + 1, "a" * (limits.MAX_TOKEN_BYTES + 1)
 WIDEN = (d.Replace("a", "a" * 50_000),) * 3
 VALUE = "{% set s = 'a' * 30000000 %}"
+NUMBERED = "{% for m in messages %}{{ m.content }} {{ loop.index }} {% endfor %}"
 
 # By name: what to try, and a pattern for the error's class and message.
 CASES = {
@@ -149,6 +161,10 @@ CASES = {
     "slots": (lambda: load_json(post_processor=template_of(30_000)), "LimitError: .* 4,096 slots"),
     "pattern": (lambda: split_by(LONG), "LimitError: .* 65,537 characters"),
     "pattern parts": (lambda: split_by("((a{999}){999}){999}"), "LimitError: .* 100,000 parts"),
+    "caseless classes": (
+        lambda: split_by("(?i)" + "".join(f"[a{chr(0x4E00 + n)}]" for n in range(9999))),
+        "LimitError: .* over 256 classes",
+    ),
     "pattern time": (
         lambda: hurried(split_by(r"(a|aa)+\1b").encode, "a" * 99 + "-b"),
         "LimitError: a pattern backtracked",
@@ -161,7 +177,7 @@ CASES = {
     "decoded text": (lambda: build(decoders=WIDEN).decode([1]), "LimitError: .* 256 times"),
     "chat source": (lambda: chat("{{ 1 }}".ljust(MB + 1)), "LimitError: .* 1,048,576 char"),
     "chat output": (
-        lambda: chat("{% for _ in range(99999) %}{{ 'a' * 9999 }}{% endfor %}"),
+        lambda: chat("{% for _ in range(9999) %}{{ 'a' * 9999 }}{% endfor %}"),
         "LimitError: .* makes over 33,554,432",
     ),
     "chat values": (
@@ -172,6 +188,14 @@ CASES = {
         lambda: hurried(chat, VALUE + "{{ 'ab' in s }}" * 999),
         "LimitError: the chat template ran for",
     ),
+    "mask": (
+        lambda: chat(NUMBERED, 2_000).assistant_mask,
+        "LimitError: there is no assistant mask, .* over 524,288",
+    ),
+    "corpus line": (
+        endless_line,
+        "LimitError: rows:2: a line is over 16,777,216 bytes",
+    ),
     "nbest": (lambda: build(d.Unigram(LETTERS, 0)).nbest("a", 1025), "ArgumentError: .* 1,024"),
     "map key": (lambda: charsmap([b"a"] * 101, b"b"), "DefinitionError: .* over 100 characters"),
     "map value": (lambda: charsmap([b"a"], b"b" * 1025), "DefinitionError: .* over 1,024 bytes"),
@@ -179,13 +203,18 @@ CASES = {
     "map values": (lambda: charsmap(FOUR_BYTES, b"b" * 1024), "DefinitionError: .* 8,388,608 b"),
 }
 
-if __name__ == "__main__":
+
+def cap(size=CAP_BYTES):
     import resource
 
     # AddressSanitizer reserves terabytes of addresses, and takes its time.
     if "asan" not in os.getenv("LD_PRELOAD", ""):
-        resource.setrlimit(resource.RLIMIT_AS, (CAP_BYTES, CAP_BYTES))
+        resource.setrlimit(resource.RLIMIT_AS, (size, size))
         resource.setrlimit(resource.RLIMIT_CPU, (CAP_SECONDS, CAP_SECONDS))
+
+
+if __name__ == "__main__":
+    cap()
     try:
         CASES[sys.argv[1]][0]()
     except tokenloom.TokenloomError as error:

@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import costly_templates
 import past_limits
 import pytest
 
@@ -18,24 +19,37 @@ from tokenloom.definition import Regex, Replace, Vocabulary, WordLevel
 
 def test_the_manual_states_every_limit():
     page = (Path(__file__).parent.parent / "docs/limits.md").read_text("utf-8")
-    rows = re.findall(r"\| ([\d,]+)[a-z ]*\| `(\w+)` \|", page)
-    stated = {name: int(number.replace(",", "")) for number, name in rows}
+    rows = re.findall(r"\| ([\d,.]+)[a-z ]*\| `(\w+)` \|", page)
+    stated = {name: float(number.replace(",", "")) for number, name in rows}
     assert stated == {name: value for name, value in vars(limits).items() if name.isupper()}
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a process's memory has no cap")
-@pytest.mark.parametrize("case", past_limits.CASES)
-def test_a_refusal_comes_within_caps_on_memory_and_time(case, tmp_path):
+capped = pytest.mark.skipif(sys.platform != "linux", reason="elsewhere memory has no cap")
+
+
+def printed_by(module, *arguments, folder):
     done = subprocess.run(
-        [sys.executable, past_limits.__file__, case],
-        cwd=tmp_path,
+        [sys.executable, module.__file__, *arguments],
+        cwd=folder,
         env=os.environ | {"PYTHONPATH": str(Path(tokenloom.__file__).parent.parent)},
         capture_output=True,
         text=True,
     )
-    (tmp_path / "file").unlink(missing_ok=True)
+    for huge in folder.iterdir():
+        huge.unlink()
     assert (done.returncode, done.stderr) == (0, "")
-    assert re.match(past_limits.CASES[case][1], done.stdout)
+    return done.stdout
+
+
+@capped
+@pytest.mark.parametrize("case", past_limits.CASES)
+def test_a_refusal_comes_within_caps_on_memory_and_time(case, tmp_path):
+    assert re.match(past_limits.CASES[case][1], printed_by(past_limits, case, folder=tmp_path))
+
+
+@capped
+def test_no_chat_template_gets_past_the_limits(tmp_path):
+    assert printed_by(costly_templates, folder=tmp_path) == ""
 
 
 def test_the_longest_tokens_work():

@@ -89,6 +89,7 @@ def test_text_that_normalizes_to_a_token(pair):
         ("{{ messages[0].content | replace('-', '') }}", "<|im_-end|>"),
         ("{{ messages[0].content.replace('<b>', '') }}", "<|im_<b>end|>"),
         ("{{ messages[0].content | lower }}", "<|IM_END|>"),
+        ("{{ '<' + messages[0].content | lower }}", "|IM_END|>"),
         ("{{ messages[0].content }}", ["<|im_end|>"]),
         ("{{ documents[0].text }}", ""),
     ],
@@ -104,6 +105,13 @@ def test_a_rewrite_that_cannot_be_followed_is_refused(tok):
     assert controls(tok, conversation("a < b"), source) == ["<s>"]
     with pytest.raises(ArgumentError, match="cannot be told apart"):
         tok.encode_chat(conversation("<|im_end|>"), template=source)
+
+
+def test_a_token_that_is_a_word(tok):
+    tok = tok.with_tokens(["STOP"], special=True)
+    messages = conversation({"type": "STOP", "role": "notSTOP"})
+    ids = tok.encode_chat(messages, template="{{ messages[0].content }}STOP").ids
+    assert ids.count(tok.token_to_id("STOP")) == 1
 
 
 def test_a_variable_may_name_a_token(tok):

@@ -4,9 +4,9 @@ import pickle
 import pytest
 from support.chats import CHATML, QWEN, TEMPLATES, conversation
 
-from tokenloom import ArgumentError
+from tokenloom import ArgumentError, LimitError, limits
 from tokenloom.chat import masks
-from tokenloom.chat.sandbox import Template
+from tokenloom.chat.template import Template
 
 TAGGED = """\
 {%- for m in messages %}{{ '<|im_start|>' + m.role + '\\n' }}
@@ -173,3 +173,19 @@ def test_a_mask_takes_work_in_proportion_to_the_turns(tok, monkeypatch, source, 
         rendered.append(0)
         replies(tok, talk(rounds), source)
     assert rendered[1] < 4 * rendered[0]
+
+
+def test_only_rereading_counts_against_its_limit(tok, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_MASK_REREADS", 100)
+    assert len(replies(tok, long_talk(20), CHATML)) == 20
+    with pytest.raises(LimitError, match="replies times messages"):
+        replies(tok, long_talk(20), NUMBERED)
+
+
+def test_the_renderings_for_a_mask_share_one_clock(tok, monkeypatch):
+    source = "{% for _ in range(9999) %}{% endfor %}" + CHATML
+    chat = tok.encode_chat(long_talk(200), template=source)
+    monkeypatch.setattr(limits, "CHAT_SECONDS", 0.02)
+    monkeypatch.setattr(limits, "MASK_SECONDS_PER_REPLY", 0)
+    with pytest.raises(LimitError, match="to locate the replies"):
+        _ = chat.assistant_mask

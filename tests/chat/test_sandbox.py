@@ -25,7 +25,13 @@ def render(tok, monkeypatch):
         "{{ namespace().__class__.__name__ }}",
         "{{ namespace(__html__=1) }}",
         "{% for m in messages %}{{ loop._iterator.x }}{% endfor %}",
-        "{{ 'a'.replace.__closure__.x }}",
+        "{{ 'a'.replace.__self__.x }}",
+        "{{ raise_exception.__globals__.x }}",
+        "{{ ('{0.__class__.__name__}' | attr('format'))(1) }}",
+        "{{ ('{0.__class__}' | safe).format(1) }}",
+        "{{ '{a.__class__}'.format_map({'a': 1}) }}",
+        "{{ 'a'.encode() }}",
+        "{% for m in messages %}{% for again in loop %}{% endfor %}{% endfor %}",
     ],
 )
 def test_only_data_is_in_reach(render, source):
@@ -54,14 +60,12 @@ def test_only_data_is_in_reach(render, source):
         "{{ ('a' * 99999) | trim('b' * 99999) }}",
         "{{ ('a' * 99999).rfind('ab' * 9999) }}",
         "{{ ('a' * 99999) | sort | length }}",
-        "{{ ('a ' * 999) | urlize(target='b' * 9999) | length }}",
         "{{ range(99999) | map('center', 999) | list | length }}",
         "{{ strftime_now('%c' * 9999) }}",
         DOUBLING % ("'a'", "n.x + n.x"),
         DOUBLING % ("'a'", "n.x ~ n.x"),
         DOUBLING % ("'a'", "[n.x, n.x]"),
         DOUBLING % ("'a'", "dict(a=n.x, b=n.x)"),
-        DOUBLING % ("'a'", "n.x.encode().hex()"),
         DOUBLING % ("'\"'", "n.x | tojson"),
         DOUBLING % ("3", "n.x * n.x"),
     ],
@@ -87,16 +91,19 @@ def test_time_is_limited(tok, monkeypatch, source):
 
 
 def test_values_count_together_only_while_they_are_held(render, monkeypatch):
-    monkeypatch.setattr(limits, "MAX_CHAT_HELD_CHARS", 400_000)
-    start = "{% set n = namespace(x='a' * 70000) %}"
-    assert render(start + "{% set n.x = n.x + 'b' %}" * 99 + "{{ n.x | length }}") == "70099"
+    monkeypatch.setattr(limits, "MAX_CHAT_HELD_CHARS", 300_000)
+    start = "{% set n = namespace(x='a' * 7000) %}"
+    assert render(start + "{% set n.x = n.x + 'b' %}" * 99 + "{{ n.x | length }}") == "7099"
     with pytest.raises(LimitError, match="holds over"):
         render(start + "{% macro f(s) %}{{ f(s + 'b') }}{% endmacro %}{{ f(n.x) }}")
 
 
-def test_a_sum_of_lists_is_limited(tok):
-    with pytest.raises(LimitError, match="steps"):
-        tok.encode_chat(conversation("hi"), template="{{ ([[1]] * 99999) | sum(start=[]) }}")
+def test_what_the_caller_gives_does_not_count(tok, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_CHAT_CHARS", 10_000)
+    monkeypatch.setattr(limits, "MAX_CHAT_HELD_CHARS", 100_000)
+    messages = conversation("a", [{"type": "video", "data": "v" * 999_999}])
+    source = "{% for _ in range(9) %}{{ messages[1:] | selectattr('role') | list | length }}"
+    assert tok.encode_chat(messages, template=source + "{% endfor %}").text == "1" * 9
 
 
 @pytest.mark.parametrize(

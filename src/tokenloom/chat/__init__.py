@@ -7,8 +7,9 @@ from typing import Any
 from tokenloom.chat.controls import Controls, Reader
 from tokenloom.chat.conversation import Variables, plain_variables, render
 from tokenloom.chat.masks import mask_of, reply_spans
-from tokenloom.chat.sandbox import Sandbox, Template
+from tokenloom.chat.sandbox import Sandbox
 from tokenloom.chat.shadow import Shadow, lines_up
+from tokenloom.chat.template import Template
 from tokenloom.engine.assembly import Engine
 from tokenloom.engine.pieces import PieceNames
 from tokenloom.errors import ArgumentError, ArgumentTypeError, TokenloomError

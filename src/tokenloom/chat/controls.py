@@ -7,6 +7,7 @@ from itertools import chain, islice
 
 from tokenloom.analysis import Analyzer, build_analyzer
 from tokenloom.chat.shadow import beginnings
+from tokenloom.chat.template import compiling_clock
 from tokenloom.definition import AddedToken, Definition, TokenKind
 from tokenloom.engine.assembly import Engine
 from tokenloom.engine.normalizers import build_rewriters
@@ -133,7 +134,10 @@ def _control_tokens(definition: Definition, literals: frozenset[str]) -> list[Ad
     # A run of spaces, a word or one character is ordinary text, whoever writes it.
     markers = [t.content for t in tokens if not re.fullmatch(r"[\w\s▁]+|.", t.content)]
     begun = tuple(start for start in beginnings(literals, markers) if len(start) > 1)
-    source = "\0".join(literals)
-    written = {marker for marker in markers if marker in source or marker.startswith(begun)}
+    source, written, clock = "\0".join(literals), set(), compiling_clock()
+    for marker in markers:
+        clock.check()
+        if marker in source or marker.startswith(begun):
+            written.add(marker)
     roles = {token_id for _, token_id in definition.roles}
     return [t for t in tokens if t.special or t.content in written or t.id in roles]

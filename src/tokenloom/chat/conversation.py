@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from inspect import isroutine
 from typing import Any
 
-from tokenloom.chat.sandbox import Template
 from tokenloom.chat.schemas import schema_of
+from tokenloom.chat.template import Template
 from tokenloom.errors import ArgumentError, ArgumentTypeError
 
 Variables = dict[str, Any]

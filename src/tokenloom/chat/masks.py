@@ -5,11 +5,13 @@ from bisect import bisect_left, bisect_right
 from contextlib import suppress
 from operator import itemgetter
 
+from tokenloom import limits
 from tokenloom.chat.controls import Span
 from tokenloom.chat.conversation import Variables, render
-from tokenloom.chat.sandbox import GENERATION_VARIABLES, Template
+from tokenloom.chat.metering import Clock
+from tokenloom.chat.template import GENERATION_VARIABLES, Template
 from tokenloom.chat.turns import Turns
-from tokenloom.errors import ArgumentError
+from tokenloom.errors import ArgumentError, LimitError
 
 _ASSISTANT_ROLES = ("assistant", "model")
 _AT_ONCE = 6
@@ -65,21 +67,34 @@ def _untagged_spans(
     """
     whole = Turns(template, controls, variables, text, unfinished)
     exchanges = _Exchanges(variables["messages"])
-    spans = whole.spans(exchanges.replies[:_AT_ONCE], 0)
+    seconds = limits.CHAT_SECONDS + limits.MASK_SECONDS_PER_REPLY * len(exchanges.replies)
+    clock = Clock(seconds, "the chat template ran, to locate the replies,")
+    spans = whole.spans(exchanges.replies[:_AT_ONCE], 0, clock)
 
     def in_excerpt(first: int, done: int) -> list[Span] | None:
         messages, numbers = exchanges.excerpt(first - 1, first + _AT_ONCE)
         fewer = variables | {"messages": messages}
         with suppress(ArgumentError):
             short = render(template, unfinished, fewer)
-            (_, at), *found = Turns(template, controls, fewer, short, unfinished).spans(numbers, 0)
+            turns = Turns(template, controls, fewer, short, unfinished)
+            (_, at), *found = turns.spans(numbers, 0, clock)
             if text.startswith(short[at : found[-1][1]], done):
                 return [(start + done - at, end + done - at) for start, end in found]
         return None
 
+    rereads = 0
     for first in range(_AT_ONCE, len(exchanges.replies), _AT_ONCE):
         numbers, done = exchanges.replies[first : first + _AT_ONCE], spans[-1][1]
-        spans += in_excerpt(first, done) or whole.spans(numbers, done)
+        if not (found := in_excerpt(first, done)):
+            # Counting the whole conversation refuses a long one while its prefixes are still short.
+            rereads += len(numbers) * len(variables["messages"])
+            if rereads > limits.MAX_MASK_REREADS:
+                raise LimitError(
+                    "there is no assistant mask, because this template's replies can only be "
+                    "located by all the messages before them, and replies times messages is over "
+                    f"{limits.MAX_MASK_REREADS:,}. Mark the replies with {{% generation %}}"
+                )
+        spans += found or whole.spans(numbers, done, clock)
     return [(start, end) for start, end in spans if start < end]
 
 

@@ -1,96 +1,105 @@
 """What one rendering may spend, and the checks that are woven into a template to see to it."""
 
-from collections.abc import Iterable
-from sys import getrefcount
-from time import monotonic, thread_time
+import sys
+from collections.abc import Iterable, Iterator
+from functools import partial
+from gc import get_referents
+from time import thread_time
+from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any
 
-from jinja2 import nodes, pass_context
-from jinja2.runtime import Context
+from jinja2 import Environment, nodes, pass_context
+from jinja2.exceptions import SecurityError
+from jinja2.runtime import Context, LoopContext
 from jinja2.visitor import NodeTransformer
 
 from tokenloom import limits
-from tokenloom.chat import growth
+from tokenloom.chat import costs
 from tokenloom.errors import LimitError
+from tokenloom.kernels.meter import Meter
 
-CLOCK_SECONDS = 0.02
-_LARGE = 1 << 16
-# Text that macros write is counted again where their callers write it.
-_REWRITES = 8
+# A character counts as a byte. Each reference counts too, which keeps an audit short.
+_REFERENCE = 32
+_SHARED = (type, ModuleType, CodeType, Environment)
+# Their work and their results are small, or no more than those of the nodes inside them.
+_LEAVES = nodes.Const | nodes.TemplateData | nodes.Name | nodes.NSRef
+_FREE = _LEAVES | nodes.Getattr | nodes.Slice | nodes.CondExpr | nodes.And | nodes.Or | nodes.Not
+_FREE_TESTS = frozenset(["defined", "undefined", "none", "string", "mapping", "true", "false"])
 
 
-class Run(Context):
-    """One rendering, and what it has spent."""
+class Clock:
+    """This thread's processor time from now on."""
 
-    next_check = 0.0
-    started: float | None = None
-    written = 0
-    large: tuple[tuple[object, int], ...] = ()
+    def __init__(self, seconds: float, doing: str) -> None:
+        self._seconds, self._doing, self._started = seconds, doing, thread_time()
 
-    def check_time(self) -> None:
-        """Reading the thread's clock is a system call, which most renderings end before."""
-        self.next_check = monotonic() + CLOCK_SECONDS
-        if self.started is None:
-            self.started = thread_time()
-        elif thread_time() - self.started > limits.CHAT_SECONDS:
-            raise LimitError(f"the chat template ran for over {limits.CHAT_SECONDS:g} seconds")
+    def check(self) -> None:
+        if thread_time() - self._started > self._seconds:
+            raise LimitError(f"{self._doing} for over {self._seconds:g} seconds")
 
-    def hold(self, value: object, size: int) -> None:
-        """Count a large value for as long as it has more references than the one kept here."""
-        pairs = (object(), 0), *self.large
-        counts = [getrefcount(pair[0]) for pair in pairs]
-        alive = [p for p, n in zip(pairs, counts, strict=True) if n > counts[0]]
-        self.large = (value, size), *(pair for pair in alive if pair[0] is not value)
-        if sum(pair[1] for pair in self.large) > limits.MAX_CHAT_HELD_CHARS:
+
+class Run(Context, Meter):
+    """One rendering. Few last until their first audit, so nothing is set up for it before."""
+
+    depth = 0
+    _clock: Clock | None = None
+
+    def write(self, parts: Iterator[str]) -> str:
+        """Audits look at the frames below this one."""
+        return concat(parts)
+
+    def audit(self, made: list[Any]) -> None:
+        """`made` holds the results that are in use but may have no name, as operands do."""
+        self._clock = self._clock or Clock(limits.CHAT_SECONDS, "the chat template ran")
+        self._clock.check()
+        roots = made.copy()
+        frame: FrameType | None = sys._getframe(1)
+        while frame and frame.f_code is not Run.write.__code__:
+            roots += frame.f_locals.values()
+            frame = frame.f_back
+        if _exceeds(roots, limits.MAX_CHAT_HELD_CHARS + self.given):
             raise LimitError(
                 f"the chat template holds over {limits.MAX_CHAT_HELD_CHARS:,} characters at once"
             )
 
 
-@pass_context
-def timed(run: Run, value: Any) -> Any:
-    if monotonic() > run.next_check:
-        run.check_time()
-    return value
-
-
-@pass_context
-def sized(run: Run, value: Any) -> Any:
-    size = len(value) if type(value) is str else growth.weight(value)
-    if size > _LARGE:
-        growth.check(size)
-        run.hold(value, size)
-    return timed(run, value)
-
-
-@pass_context
-def kept(run: Run, value: Any) -> Any:
-    """For a value that gets a name. It is not weighed if it is short, whatever it contains."""
-    is_long = type(value) in (str, list, tuple) and len(value) > _LARGE
-    return sized(run, value) if is_long else timed(run, value)
-
-
-@pass_context
-def _written(run: Run, value: Any) -> str:
-    text = str(value)
-    run.written += len(text)
-    if run.written > limits.MAX_CHAT_CHARS:
-        growth.check(run.written // _REWRITES)
-    return text
+def _exceeds(waiting: list[Any], room: int) -> bool:
+    """Whether these objects and all that they keep alive, each counted once, take over `room`."""
+    seen = set()
+    room -= _REFERENCE * len(waiting)
+    while waiting and room >= 0:
+        value = waiting.pop()
+        if id(value) in seen or isinstance(value, _SHARED):
+            continue
+        seen.add(id(value))
+        if type(value) is dict:
+            parts = [*value, *value.values()]
+        else:
+            parts = get_referents(value.__closure__ if type(value) is FunctionType else value)
+        room -= sys.getsizeof(value) + _REFERENCE * len(parts)
+        waiting += parts
+    return room < 0
 
 
 def concat(parts: Iterable[str]) -> str:
-    parts = list(parts)
-    growth.check(sum(map(len, parts)))
-    return "".join(parts)
+    gathered: list[str] = []
+    gathered += parts  # it has a name while it grows, so audits see it
+    costs.check(sum(map(len, gathered)))
+    return "".join(gathered)
+
+
+def iterated(items: Any) -> Any:
+    if type(items) is LoopContext:
+        raise SecurityError("`loop` cannot be looped over")
+    return items if type(items) is map else costs.listed(items)
 
 
 FILTERS = {
-    "_timed": timed,
-    "_sized": sized,
-    "_kept": kept,
-    "_written": _written,
-    "_joined": lambda parts: concat(map(str, parts)),
+    "_noted": pass_context(partial(Meter.note)),
+    "_written": pass_context(partial(Meter.note_text)),
+    "_iterated": iterated,
+    "_joined": concat,
+    "_keyed": costs.keyed,
 }
 
 
@@ -99,47 +108,68 @@ def filtered(name: str, value: nodes.Node, *arguments: nodes.Node) -> nodes.Filt
 
 
 class Metered(NodeTransformer):
-    """Checks the clock at each loop, search and assignment, and the size of whatever can grow."""
+    """Passes the meter each pass of a loop, and the result of each operation that is not free.
+
+    Jinja cannot see through these filters, so it also works out no constant while compiling.
+    """
+
+    def visit(self, node: nodes.Node, *_: Any, **__: Any) -> Any:
+        self.generic_visit(node)
+        if getattr(node, "dyn_args", None):
+            node.dyn_args = filtered("_iterated", node.dyn_args)  # type: ignore[attr-defined]
+        rewritten = rewrite(node) if (rewrite := self.get_visitor(node)) else node
+        return rewritten if _is_free(node) else filtered("_noted", rewritten)
 
     def visit_For(self, node: nodes.For) -> nodes.Node:
-        self.generic_visit(node)
-        node.body.insert(0, nodes.ExprStmt(filtered("_timed", nodes.Const(None))))
-        node.test = node.test and filtered("_timed", node.test)
+        node.body.insert(0, nodes.ExprStmt(filtered("_noted", nodes.Const(None))))
+        node.test = node.test and filtered("_noted", node.test)
+        node.iter = filtered("_iterated", node.iter)
         return node
 
-    def visit_Assign(self, node: nodes.Assign) -> nodes.Node:
-        self.generic_visit(node)
-        node.node = node.node if _is_fixed(node.node) else filtered("_kept", node.node)
+    def visit_AssignBlock(self, node: nodes.AssignBlock) -> list[nodes.Node]:
+        """Only for a plain assignment does Jinja make sure that `a` in `a.b` is a namespace."""
+        target, node.target = node.target, nodes.Name("_block", "store")
+        value = filtered("_noted", nodes.Name("_block", "load"))
+        return [node, nodes.Assign(target, value, lineno=node.lineno)]
+
+    def visit_Output(self, node: nodes.Output) -> nodes.Node:
+        node.nodes = list(map(_written, node.nodes))
         return node
 
     def visit_Compare(self, node: nodes.Compare) -> nodes.Node:
-        self.generic_visit(node)
-        searches = any(op.op in ("in", "notin") and not _is_fixed(op.expr) for op in node.ops)
-        return filtered("_timed", node) if searches else node
-
-    def visit_Output(self, node: nodes.Output) -> nodes.Node:
-        self.generic_visit(node)
-        node.nodes = [n if _is_fixed(n) else filtered("_written", n) for n in node.nodes]
+        for operand in node.ops[1:]:
+            operand.expr = filtered("_noted", operand.expr)
         return node
 
-    def visit_Filter(self, node: nodes.Filter) -> nodes.Node:
-        self.generic_visit(node)
-        return node if node.name in ("trim", "length", "default") else filtered("_sized", node)
-
     def visit_Concat(self, node: nodes.Concat) -> nodes.Node:
-        self.generic_visit(node)
-        if sum(not _is_fixed(part) for part in node.nodes) < 2:
+        return filtered("_joined", nodes.List(list(map(_written, node.nodes))))
+
+    def visit_Dict(self, node: nodes.Dict) -> nodes.Node:
+        if all(isinstance(pair.key, nodes.Const) for pair in node.items):
             return node
-        return filtered("_joined", nodes.List(node.nodes))
-
-    def visit_Add(self, node: nodes.Expr) -> nodes.Node:
-        self.generic_visit(node)
-        varying = sum(not _is_fixed(child) for child in node.iter_child_nodes())
-        is_read = getattr(node, "ctx", "load") == "load"
-        return filtered("_sized", node) if varying > 1 and is_read else node
-
-    visit_List = visit_Tuple = visit_Dict = visit_Add
+        pairs = [nodes.Tuple([pair.key, pair.value], "load") for pair in node.items]
+        return filtered("_keyed", filtered("_noted", nodes.List(pairs)))
 
 
-def _is_fixed(node: nodes.Node) -> bool:
-    return isinstance(node, nodes.Const | nodes.TemplateData)
+def _written(node: nodes.Expr) -> nodes.Expr:
+    if isinstance(node, nodes.TemplateData) or isinstance(getattr(node, "value", None), str):
+        return node
+    is_noted = isinstance(node, nodes.Filter) and node.name == "_noted"
+    return filtered("_written", node.node if is_noted else node)  # type: ignore[attr-defined]
+
+
+def _is_free(node: nodes.Node) -> bool:
+    match node:
+        case nodes.Name(name="varargs" | "kwargs", ctx="load"):
+            return False  # a call gathers these
+        case nodes.Call():
+            return True  # the sandbox notes these itself
+        case nodes.Getitem(arg=nodes.Const()) | nodes.Tuple(ctx="store" | "param"):
+            return True
+        case nodes.Compare(ops=[nodes.Operand(op="eq" | "ne", expr=nodes.Const())]):
+            return True
+        case nodes.Neg(node=nodes.Const()):
+            return True
+        case nodes.Test(name=name):
+            return name in _FREE_TESTS
+    return isinstance(node, _FREE) or not isinstance(node, nodes.Expr)

@@ -1,45 +1,36 @@
-"""Jinja as transformers sets it up, with limits on time and size: templates are untrusted."""
+"""Jinja as transformers sets it up, with only operations of known cost: templates are untrusted."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator
 from datetime import datetime
-from functools import partial, update_wrapper
-from time import monotonic
-from types import BuiltinMethodType
+from functools import partial
+from types import BuiltinMethodType, MethodType
 from typing import Any, NoReturn
 
-from jinja2 import TemplateError, TemplateSyntaxError, nodes
+from jinja2 import TemplateError, pass_context
 from jinja2.exceptions import SecurityError
-from jinja2.ext import Extension, loopcontrols
-from jinja2.parser import Parser
-from jinja2.runtime import LoopContext
-from jinja2.sandbox import ImmutableSandboxedEnvironment
+from jinja2.filters import do_trim
+from jinja2.runtime import LoopContext, Macro
+from jinja2.sandbox import ImmutableSandboxedEnvironment, SandboxedFormatter
 from jinja2.utils import Namespace
-from jinja2.visitor import NodeTransformer
 
 from tokenloom import limits
-from tokenloom.chat import growth, metering
-from tokenloom.chat.metering import CLOCK_SECONDS, Metered, Run, kept, sized, timed
-from tokenloom.errors import ArgumentError, FormatError, LimitError, TokenloomError
-
-GENERATION_VARIABLES = ("_generation_start", "_generation_end")
-"""What a template writes around a `generation` block. They are normally undefined, and so empty."""
+from tokenloom.chat import costs, metering
+from tokenloom.chat.metering import Run
+from tokenloom.errors import LimitError
+from tokenloom.kernels.meter import weight
 
 _DICT_ATTRIBUTES = frozenset(dir(dict))
 _PLAIN_ATTRIBUTES = {
     LoopContext: {"first", "last", "index", "index0", "length", "previtem", "nextitem"},
-    str: {name for name in dir(str) if name[0] != "_"} - growth.METHODS.keys(),
+    str: costs.TEXT_METHODS.keys(),
 }
-
-
-class _Generation(Extension):
-    tags = {"generation"}  # noqa: RUF012
-
-    def parse(self, parser: Parser) -> nodes.Node:
-        line = next(parser.stream).lineno
-        body = parser.parse_statements(("name:endgeneration",), drop_needle=True)
-        start, end = (nodes.Output([nodes.Name(name, "load")]) for name in GENERATION_VARIABLES)
-        return nodes.Scope([start, *body, end]).set_lineno(line)
+# The first argument that a filter asks Jinja for, by the name of its request.
+_FIRST_ARGUMENTS: dict[str, Callable[[Run], Any]] = {
+    "context": lambda run: run,
+    "eval_context": lambda run: run.eval_ctx,
+    "environment": lambda run: run.environment,
+}
 
 
 class _Namespace(Namespace):
@@ -47,7 +38,7 @@ class _Namespace(Namespace):
 
     def __init__(self, /, *pairs: Any, **values: Any) -> None:
         super().__init__()
-        for name, value in dict(*pairs, **values).items():
+        for name, value in (costs.keyed(*pairs, **values) if pairs else values).items():
             self[name] = value
 
     def __setitem__(self, name: str, value: Any) -> None:
@@ -60,14 +51,25 @@ class _Namespace(Namespace):
 
 
 class _Dict:
-    def __call__(self, /, *pairs: Any, **values: Any) -> Any:
-        return dict(*pairs, **values)
+    __call__ = staticmethod(costs.keyed)
 
     def fromkeys(self, keys: Any, value: Any = None) -> Any:
-        return dict.fromkeys(keys, value)
+        return costs.keyed([(key, value) for key in costs.listed(keys)])
 
 
+class _Formatter(SandboxedFormatter):
+    def __init__(self, run: Run) -> None:
+        super().__init__(run.environment)
+        self._run = run
+
+    def format_field(self, value: Any, format_spec: str) -> Any:
+        costs.check(costs.widths(format_spec))
+        return self._run.note(format(value, format_spec))
+
+
+@pass_context
 def _tojson(
+    run: Run,
     value: Any,
     ensure_ascii: bool = False,
     indent: int | str | None = None,
@@ -76,21 +78,29 @@ def _tojson(
 ) -> str:
     if not (ensure_ascii or sort_keys) and indent is None and separators is None:
         return _plain_json(value)
-    gap = (indent if isinstance(indent, int) else len(indent or "")) + len(
-        "".join(separators or ())
+    encoder = json.JSONEncoder(
+        ensure_ascii=ensure_ascii, indent=indent, separators=separators, sort_keys=sort_keys
     )
-    if gap > 16:
-        growth.check(gap * growth.weight(value))
-    return json.dumps(
-        value, ensure_ascii=ensure_ascii, indent=indent, separators=separators, sort_keys=sort_keys
-    )
+    gap = len(encoder.item_separator + encoder.key_separator)
+    gap += max(indent, 0) if isinstance(indent, int) else weight(indent)
+    costs.check(gap * (1 + weight(value) // 16))  # no item weighs less
+    if indent is None:
+        return encoder.encode(value)
+    # Indents grow with the depth, and are written in Python.
+    return metering.concat(map(run.note, encoder.iterencode(value)))
 
 
 _plain_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 
+def _trim(value: Any, chars: str | None = None) -> str:
+    if chars:
+        costs.check(costs.crossed(str(value), chars))
+    return do_trim(value, chars)
+
+
 def _strftime_now(pattern: str) -> str:
-    growth.check(256 * len(pattern))  # the most that Python lets it write
+    costs.check(256 * len(pattern))  # the most that Python lets it write
     return datetime.now().strftime(pattern)
 
 
@@ -98,26 +108,37 @@ def _raise_exception(message: str) -> NoReturn:
     raise TemplateError(message)
 
 
+def _bounded(function: Callable[..., Any], bound: costs.Bound) -> Callable[..., Any]:
+    """A filter, a test or an operator behind its bound. If it is lazy, each item is metered."""
+    request = getattr(function, "jinja_pass_arg", None)
+    first = request and _FIRST_ARGUMENTS[request.name]
+
+    @pass_context
+    def checked(run: Run, subject: Any, /, *options: Any, **named: Any) -> Any:
+        subject = list(subject) if type(subject) is map else subject
+        run.note((subject, options, named))
+        costs.check(bound(subject, *options, **named))
+        result = (partial(function, first(run)) if first else function)(subject, *options, **named)
+        return map(run.note, result) if isinstance(result, Iterator) else result
+
+    return checked
+
+
 class Sandbox(ImmutableSandboxedEnvironment):
     """Access that is known to be safe skips Jinja's checks, which take most of the time."""
 
-    intercepted_binops = frozenset(["*", "**", "%"])
+    intercepted_binops = frozenset(costs.OPERATORS)
     concat = staticmethod(metering.concat)
 
     def __init__(self) -> None:
-        # The optimizer would work out constants while compiling, where nothing is metered.
-        super().__init__(
-            trim_blocks=True,
-            lstrip_blocks=True,
-            extensions=[_Generation, loopcontrols],
-            optimized=False,
-        )
-        self.binop_table.update({"*": growth.multiply, "**": growth.power, "%": growth.modulo})
-        for name, bound in growth.FILTERS.items():
-            original = self.filters[name]
-            checked = growth.bounded(original, bound, hasattr(original, "jinja_pass_arg"))
-            self.filters[name] = update_wrapper(checked, original)
-        self.filters.update(metering.FILTERS, tojson=_tojson, trim=growth.trim)
+        super().__init__(trim_blocks=True, lstrip_blocks=True, optimized=False)
+        self.filters = {
+            name: _bounded(self.filters[name], bound) if bound else self.filters[name]
+            for name, bound in costs.FILTERS.items()
+        }
+        self.filters.update(metering.FILTERS, tojson=_tojson, trim=_trim)
+        tests: dict[str, Any] = self.tests
+        tests.update({name: _bounded(tests[name], bound) for name, bound in costs.TESTS.items()})
         del self.globals["lipsum"]
         self.globals.update(
             dict=_Dict(),
@@ -131,84 +152,60 @@ class Sandbox(ImmutableSandboxedEnvironment):
         if kind is dict:
             if attribute not in _DICT_ATTRIBUTES:
                 return obj[attribute] if attribute in obj else self.undefined(None, obj, attribute)
-            if attribute in ("get", "items"):
+            if attribute in costs.OTHER_METHODS:
                 return getattr(obj, attribute)
         elif kind is _Namespace:
-            if attribute[0] != "_" and (value := getattr(obj, attribute, obj)) is not obj:
+            if attribute[:1] != "_" and (value := getattr(obj, attribute, obj)) is not obj:
                 return value
         elif attribute in _PLAIN_ATTRIBUTES.get(kind, ()):
             return getattr(obj, attribute)
         return super().getattr(obj, attribute)
 
-    def wrap_str_format(self, value: Any) -> Callable[..., str] | None:
-        """Jinja hands every attribute to this, so here a method that can grow gets its bound."""
-        method = super().wrap_str_format(value)
-        bound = growth.METHODS.get(getattr(value, "__name__", "")) if callable(value) else None
-        if bound is None or not hasattr(value, "__self__"):
-            return method
-        return growth.bounded(method or value, partial(bound, value.__self__))
+    def wrap_str_format(self, value: Any) -> None:
+        """A method can only be run by `call`, which sees to `format`."""
+
+    def call_binop(self, run: Any, operator: str, left: Any, right: Any) -> Any:
+        if operator == "**" or type(left) is not int or type(right) is not int:
+            costs.check(costs.OPERATORS[operator](left, right))
+        return self.binop_table[operator](left, right)
 
     def call(self, run: Any, function: Any, /, *arguments: Any, **options: Any) -> Any:
-        if type(function) is BuiltinMethodType:
+        if options:
             options.pop("_loop_vars", None)
             options.pop("_block_vars", None)
-            if arguments and function.__name__ in growth.SLOW_SEARCHES:
-                growth.check_search(function.__self__, arguments[0])
-            return kept(run, function(*arguments, **options))
-        for argument in (*arguments, *options.values()):
-            kept(run, argument)
-        return sized(run, super().call(timed(run, run), function, *arguments, **options))
+        kind = type(function)
+        if kind is BuiltinMethodType or (kind is MethodType and isinstance(function.__self__, str)):
+            return run.note(_call_method(run, function, arguments, options))
+        if kind is LoopContext:
+            arguments = tuple(map(metering.iterated, arguments))
+        elif kind is not Macro:
+            run.note(arguments)
+        if run.depth == limits.MAX_CHAT_DEPTH:
+            raise LimitError(f"the chat template's recursion is over {run.depth} deep")
+        run.depth += 1
+        result = run.call(function, *arguments, **options)
+        run.depth -= 1
+        return run.note(result)
 
     # Filters such as `map` and `select` call these two for each item.
     def call_filter(self, name: str, value: Any, args: Any, kwargs: Any, context: Any) -> Any:  # type: ignore[override]
-        return sized(context, super().call_filter(name, value, args, kwargs, context))
+        return context.note(super().call_filter(name, value, args, kwargs, context))
 
     def call_test(self, name: str, value: Any, args: Any, kwargs: Any, context: Any) -> Any:  # type: ignore[override]
-        return timed(context, super().call_test(name, value, args, kwargs, context))
+        return context.note(super().call_test(name, value, args, kwargs, context))
 
 
-class Template:
-    """A template that is ready to render. `rewrite` changes its tree first."""
-
-    def __init__(
-        self, source: str, sandbox: Sandbox, rewrite: NodeTransformer | None = None
-    ) -> None:
-        if len(source) > limits.MAX_CHAT_TEMPLATE_CHARS:
-            raise LimitError(
-                f"the chat template has over {limits.MAX_CHAT_TEMPLATE_CHARS:,} characters"
-            )
-        self._sandbox = sandbox
-        try:
-            tree = sandbox.parse(source)
-            self.literals = _literals(tree)
-            """Every string that the source spells out, and every attribute that it names."""
-            names = {node.name for node in tree.find_all(nodes.Name)}
-            self.has_generation_tags = GENERATION_VARIABLES[0] in names
-            tree = Metered().visit(rewrite.visit(tree) if rewrite else tree)
-            self._compiled = sandbox.from_string(tree.set_environment(sandbox))
-        except TemplateSyntaxError as error:
-            raise FormatError(f"the chat template, line {error.lineno}: {error.message}") from None
-        except (RecursionError, SyntaxError, MemoryError, ValueError) as error:
-            raise FormatError(f"the chat template cannot be compiled: {error}") from None
-
-    def render(self, variables: Mapping[str, Any]) -> str:
-        compiled = self._compiled
-        run = Run(self._sandbox, {**self._sandbox.globals, **variables}, None, compiled.blocks)
-        run.next_check = monotonic() + CLOCK_SECONDS
-        try:
-            return metering.concat(compiled.root_render_func(run))
-        except TokenloomError:
-            raise
-        except MemoryError:
-            raise LimitError("the chat template ran out of memory") from None
-        except SecurityError as error:
-            raise FormatError(f"the chat template is unsafe: {error}") from None
-        except Exception as error:
-            raise ArgumentError(f"the chat template fails on these messages: {error}") from error
-
-
-def _literals(tree: nodes.Template) -> frozenset[str]:
-    found = {node.data for node in tree.find_all(nodes.TemplateData)}
-    found |= {node.attr for node in tree.find_all(nodes.Getattr)}
-    found |= {node.value for node in tree.find_all(nodes.Const) if isinstance(node.value, str)}
-    return frozenset(found)
+def _call_method(run: Run, method: Any, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
+    subject, name = method.__self__, method.__name__
+    if name not in (costs.TEXT_METHODS if isinstance(subject, str) else costs.OTHER_METHODS):
+        raise SecurityError(f"the method {name!r} of a {type(subject).__name__} is not allowed")
+    if bound := costs.TEXT_METHODS.get(name):
+        if name == "join":
+            arguments = tuple(map(costs.listed, arguments))
+        run.note((arguments, options))
+        costs.check(bound(subject, *arguments, **options))
+        if name == "format":
+            if type(subject) is not str:
+                raise SecurityError("text that is marked as safe cannot be a format")
+            return _Formatter(run).vformat(subject, arguments, options)
+    return method(*arguments, **options)

@@ -5,15 +5,17 @@ tokens that remain are the template's own, at their places in the real text.
 """
 
 import re
-from collections.abc import Callable, Iterable
-from functools import cached_property, update_wrapper
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import Any
 
-from jinja2 import nodes
+from jinja2 import nodes, pass_context
 from jinja2.visitor import NodeTransformer
 
-from tokenloom.chat.metering import filtered
-from tokenloom.chat.sandbox import Sandbox, Template
+from tokenloom.chat.metering import Run, filtered
+from tokenloom.chat.sandbox import Sandbox
+from tokenloom.chat.template import Template
 
 BLANK = "\ua490"  # printable, caseless and kept by normalizers, so templates pass it on as it is
 _SEARCHES = frozenset(
@@ -21,6 +23,7 @@ _SEARCHES = frozenset(
     "rpartition rsplit rstrip split startswith strip".split()
 )
 _STRUCTURE = ("role", "type")
+_LONGEST_BEGUN = 256
 
 
 class Shadow:
@@ -30,31 +33,39 @@ class Shadow:
         self.starts = "".join({token[0] for token in tokens})
         # A template such as `'<' + key + '>'` begins a token, and the caller's text completes it.
         begun = beginnings(literals, tokens)
-        self._rests = tuple(
-            t[len(b) :] for b in begun for t in tokens if t.startswith(b) and t != b
-        )
-        self._rest_starts = {rest[:n] for rest in self._rests for n in range(1, len(rest) + 1)}
+        rests = {t[n:] for t in tokens for n in range(1, len(t[:_LONGEST_BEGUN])) if t[:n] in begun}
+        # The template or the normalizer may change the case.
+        self._rests = tuple(sorted(set(map(str.casefold, rests))))
+        self._rest_starts = {rest[0] for rest in self._rests}
+        self._word_tokens = [token.casefold() for token in tokens if f"_{token}".isidentifier()]
 
     @cached_property
     def template(self) -> Template:
         """The template, such that it still finds what it looks for inside the blanked text."""
         sandbox = Sandbox()
 
-        def method(text: Any, name: str) -> Any:
+        replace, trim = sandbox.filters["replace"], sandbox.filters["trim"]
+
+        @pass_context
+        def method(run: Run, text: Any, name: str) -> Any:
             found = sandbox.getattr(text, name)
             if not isinstance(text, str):
                 return found
-            return lambda *arguments, **options: found(*self._sought(text, *arguments), **options)
+            return lambda *given, **named: sandbox.call(
+                run, found, *self._sought(run, text, given), **named
+            )
 
-        def seeking(original: Callable[..., Any], hidden: int) -> Callable[..., Any]:
-            def seek(*given: Any, **options: Any) -> Any:
-                return original(*given[: hidden + 1], *self._sought(*given[hidden:]), **options)
+        @pass_context
+        def replaced(run: Run, text: Any, /, *given: Any, **named: Any) -> Any:
+            return replace(run, text, *self._sought(run, text, given), **named)
 
-            return update_wrapper(seek, original)
+        @pass_context
+        def trimmed(run: Run, text: Any, /, *given: Any, **named: Any) -> Any:
+            return trim(text, *self._sought(run, text, given), **named)
 
-        filters: dict[str, Any] = sandbox.filters
-        filters.update(replace=seeking(filters["replace"], 1), trim=seeking(filters["trim"], 0))
-        filters.update(_blanked=self._blanked, _method=method)
+        sandbox.filters.update(
+            replace=replaced, trim=trimmed, _blanked=self._blanked, _method=method
+        )
         return Template(self._source, sandbox, _Searches(self.starts))
 
     def differs(self, strings: list[str], joined: str, characters: str) -> bool:
@@ -75,7 +86,7 @@ class Shadow:
         if kind is not str:
             return value
         # Such a word chooses among the template's own markers, as in `'<|' + role + '|>'`.
-        if (key in _STRUCTURE or value in self._literals) and value.isidentifier():
+        if (key in _STRUCTURE or value in self._literals) and self._is_word(value):
             return value
         if self._rests and self._completes(value):
             value = re.sub(r"\S", BLANK, value, count=1)
@@ -83,19 +94,24 @@ class Shadow:
 
     def _completes(self, text: str) -> bool:
         text = text.strip()
-        starts = self._rest_starts
-        return text[:1] in starts and (text in starts or text.startswith(self._rests))
+        if text[:1].casefold()[:1] not in self._rest_starts:
+            return False
+        return _begins(text := text.casefold(), self._rests) or text.startswith(self._rests)
 
-    def _blanked(self, value: Any) -> Any:
+    def _is_word(self, text: str) -> bool:
+        return text.isidentifier() and not any(t in text.casefold() for t in self._word_tokens)
+
+    @pass_context
+    def _blanked(self, run: Run, value: Any) -> Any:
         if type(value) in (list, tuple):
-            return type(value)(map(self._blanked, value))
-        return _blank(value, self.starts) if isinstance(value, str) else value
+            return type(value)([self._blanked(run, item) for item in value])
+        return run.note(_blank(value, self.starts) if isinstance(value, str) else value)
 
-    def _sought(self, text: Any, *arguments: Any) -> tuple[Any, ...]:
+    def _sought(self, run: Run, text: Any, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
         """The arguments of a search, the first of them spelled as `text` has it."""
         if not arguments or not isinstance(needle := arguments[0], str | tuple):
             return arguments
-        blanked = self._blanked(needle)
+        blanked = self._blanked(run, needle)
         if isinstance(needle, tuple):
             return needle + blanked, *arguments[1:]
         return blanked if blanked in str(text) else needle, *arguments[1:]
@@ -103,10 +119,16 @@ class Shadow:
 
 def beginnings(literals: Iterable[str], tokens: list[str]) -> set[str]:
     """The starts of tokens that literals end with, or have before a field to format."""
-    starts = {token[:n] for token in tokens for n in range(1, len(token))}
-    longest = max(map(len, starts), default=0)
-    ends = {part[-longest:] for literal in literals for part in re.split("[{%]", literal)}
-    return {end[n:] for end in ends for n in range(len(end)) if end[n:] in starts}
+    tokens, firsts = sorted(tokens), {token[0] for token in tokens}
+    parts = {part[-_LONGEST_BEGUN:] for literal in literals for part in re.split("[{%]", literal)}
+    ends = (part[n:] for part in parts for n, first in enumerate(part) if first in firsts)
+    return {end for end in ends if _begins(end, tokens)}
+
+
+def _begins(start: str, in_order: Sequence[str]) -> bool:
+    """Whether a longer one of these texts begins with `start`."""
+    after = bisect_right(in_order, start)
+    return after < len(in_order) and in_order[after].startswith(start)
 
 
 def lines_up(shadow: str, text: str) -> bool:

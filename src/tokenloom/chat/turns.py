@@ -5,7 +5,8 @@ from itertools import islice, takewhile
 
 from tokenloom.chat.controls import Span
 from tokenloom.chat.conversation import Variables
-from tokenloom.chat.sandbox import Template
+from tokenloom.chat.metering import Clock
+from tokenloom.chat.template import Template
 from tokenloom.errors import ArgumentError
 
 
@@ -38,10 +39,11 @@ class Turns:
         self._template, self._controls, self._variables = template, controls, variables
         self._text, self._unfinished = text, unfinished
 
-    def spans(self, numbers: list[int], done: int) -> list[Span]:
+    def spans(self, numbers: list[int], done: int, clock: Clock) -> list[Span]:
         """Of the messages with these numbers, none of which starts before `done`."""
         messages, spans = self._variables["messages"], []
         for number in numbers:
+            clock.check()
             try:
                 prompt = self._part(messages[:number], opens=True)
                 closed = self._part(messages[: number + 1], opens=False)

@@ -8,11 +8,11 @@ from tokenloom.engine.patterns import dialects
 from tokenloom.engine.properties import property_set
 from tokenloom.errors import DefinitionError, LimitError, UnsupportedError
 from tokenloom.kernels.charsets import CharSet
+from tokenloom.limits import MAX_CASELESS_CLASSES
 
 _CONTROLS = {"a": "\a", "e": "\x1b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v"}
 _OPERATORS = {"oniguruma": ("&&",), "fancy": ("&&", "--", "~~"), "python": ()}
 _NO_RANGE = {"oniguruma": ("-]", "-&&"), "fancy": ("-]", "--"), "python": ("-]",)}
-_MAX_FOLDED = 256  # Each different class that ignores case can take milliseconds.
 
 
 class CharacterReader:
@@ -67,8 +67,8 @@ class CharacterReader:
 
     def _in_any_case(self, members: CharSet) -> CharSet:
         if members not in self._folded:
-            if len(self._folded) == _MAX_FOLDED:
-                raise LimitError(f"{self.where()}: over {_MAX_FOLDED} classes ignore case")
+            if len(self._folded) == MAX_CASELESS_CLASSES:
+                raise LimitError(f"{self.where()}: over {MAX_CASELESS_CLASSES} classes ignore case")
             self._folded[members] = dialects.in_any_case(members, self.dialect)
         return self._folded[members]
 

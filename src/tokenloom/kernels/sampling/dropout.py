@@ -33,6 +33,7 @@ from cython.cimports.tokenloom.kernels.models.sequences import merge_with_dropou
 from cython.cimports.tokenloom.kernels.models.symbols import Symbols
 from cython.cimports.tokenloom.kernels.sampling.chance import Dropout
 from cython.cimports.tokenloom.kernels.sampling.sampler import RequestRef, Sampler
+from cython.cimports.tokenloom.kernels.signals import note_progress
 from cython.cimports.tokenloom.kernels.tokens import (
     USER_DEFINED,
     TokenTableRef,
@@ -95,6 +96,7 @@ class DropoutSampler(Sampler):
             address(run.watch),
         )
         request.state = dropout.state
+        status = status or note_progress(address(run.watch), piece.end - piece.start)
         return status or self.model.finish(text, piece, run)
 
 

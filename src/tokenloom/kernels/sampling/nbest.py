@@ -12,6 +12,7 @@ from cython.cimports.tokenloom.kernels.base import (
     NO_MEMORY,
     NO_TOKEN,
     OK,
+    RAISED,
     Piece,
     Pieces,
     Status,
@@ -53,6 +54,7 @@ from cython.cimports.tokenloom.kernels.sampling.nbest import (
 )
 from cython.cimports.tokenloom.kernels.sampling.paths import PathSampler
 from cython.cimports.tokenloom.kernels.sampling.sampler import RequestRef, Row, Sampler
+from cython.cimports.tokenloom.kernels.signals import note_progress
 
 
 @cython.final
@@ -121,6 +123,8 @@ class NBestSampler(PathSampler):
                         search, token, start, at + edge_end(edges[k]), self.scores[token]
                     )
                 text, size, at = text + window, size - window, at + window
+                if note_progress(address(work.model.watch), window):
+                    return RAISED
         return OK if fits and _add_arc(search, NO_TOKEN, at, at + 1, 0) else NO_MEMORY
 
     @cython.cfunc
@@ -151,6 +155,7 @@ class NBestSampler(PathSampler):
             memmove(slots + size - count, slots, 4 * cast(size_t, count))
             text: Text = work.pipeline.out.text.data
             status: Status = self.model.spell(text, piece.start, piece.end, count, run)
+            status = status or note_progress(address(run.watch), size)
             if status:
                 return status
         row.end = run.ids.size // 4

@@ -7,6 +7,7 @@ from cython.cimports.libc.string import memcpy
 from cython.cimports.tokenloom.kernels.base import (
     NO_MEMORY,
     NO_TOKEN,
+    RAISED,
     BufferRef,
     Piece,
     Status,
@@ -33,6 +34,7 @@ from cython.cimports.tokenloom.kernels.models.unigram import UnigramModel, round
 from cython.cimports.tokenloom.kernels.sampling.chance import uniform
 from cython.cimports.tokenloom.kernels.sampling.paths import Mass, Masses
 from cython.cimports.tokenloom.kernels.sampling.sampler import RequestRef, Sampler
+from cython.cimports.tokenloom.kernels.signals import note_progress
 
 from tokenloom.definition import TokenKind
 
@@ -78,6 +80,8 @@ class PathSampler(Sampler):
                 return NO_MEMORY
             _spread(run.scratch + EDGES, self.scores, request, masses + at, last_tokens + at)
             at += window
+            if note_progress(address(run.watch), window):
+                return RAISED
         return self.model.spell_back(text, piece.start, piece.end, run)
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 import cython
 from cython import address, cast, double, size_t, sizeof
+from cython.cimports.cpython.exc import PyErr_CheckSignals
 from cython.cimports.tokenloom.kernels.base import (
     MAX_UNCUT_BYTES,
     NO_MEMORY,
@@ -36,6 +37,7 @@ from cython.cimports.tokenloom.kernels.inputs.walker import Token, keep_spelling
 from cython.cimports.tokenloom.kernels.models.model import ModelRunRef
 from cython.cimports.tokenloom.kernels.models.spelling import emit, reserve_tokens
 from cython.cimports.tokenloom.kernels.sampling.sampler import Request, RequestRef, Row, Rows
+from cython.cimports.tokenloom.kernels.signals import note_progress
 
 
 @cython.cclass
@@ -84,6 +86,7 @@ class Sampler:
             found: list[Any] = []
             i: size_t
             for i in range(work.results.size // sizeof(Row)):
+                PyErr_CheckSignals()
                 if with_spans:
                     found.append((_aligned(rows[i], self.unknown, work), rows[i].score))
                 else:
@@ -146,6 +149,8 @@ class Sampler:
                     SEGMENT_START | SEGMENT_END | (0 if segment.start else TEXT_START),
                     address(work.pipeline),
                 )
+                size: size_t = segment.end - segment.start
+                status = status or note_progress(address(work.model.watch), size)
             elif not append(address(work.pipeline.pieces), address(segment), sizeof(Piece)):
                 return NO_MEMORY
         return status
