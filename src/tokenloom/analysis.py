@@ -1,10 +1,15 @@
 """Offsets, word ids and type ids: what `Tokenizer.analyze` runs."""
 
+from dataclasses import replace
+
 from tokenloom.definition import (
     BPE,
+    BertNormalizer,
     Precompiled,
+    Punctuation,
     SentencePieceNormalizer,
     Unigram,
+    WhitespaceSplit,
     WordLevel,
     WordPiece,
 )
@@ -13,9 +18,11 @@ from tokenloom.engine.cleanup.offsets import map_back
 from tokenloom.engine.cuts import splits_text
 from tokenloom.engine.pieces import PieceNames
 from tokenloom.engine.properties import property_set
+from tokenloom.engine.splitting import build_pipeline
 from tokenloom.kernels.charsets import CharSet
 from tokenloom.kernels.inputs.aligner import Aligner
 from tokenloom.kernels.inputs.analyzer import Analyzer, Encoding
+from tokenloom.kernels.inputs.unsplit import UnsplitWalker
 from tokenloom.kernels.inputs.walker import Walker
 
 __all__ = ["Analyzer", "Encoding", "build_analyzer"]
@@ -24,8 +31,28 @@ __all__ = ["Analyzer", "Encoding", "build_analyzer"]
 def build_analyzer(engine: Engine, names: PieceNames) -> Analyzer:
     definition = engine.definition
     may_lag = any(isinstance(step, Precompiled) for step in definition.normalizers)
-    aligner = Aligner(_build_walker(engine), may_lag, map_back if definition.cleanup else None)
+    walkers = _build_walker(engine), _build_unsplit_walker(engine)
+    aligner = Aligner(*walkers, may_lag, map_back if definition.cleanup else None)
     return Analyzer(engine, aligner, names)
+
+
+def _build_unsplit_walker(engine: Engine) -> UnsplitWalker | None:
+    definition, model = engine.definition, engine.definition.model
+    if not isinstance(model, WordPiece) or model.prefix != "##" or model.unknown_id is None:
+        return None
+    cleans = [isinstance(s, BertNormalizer) and s.clean_text for s in definition.normalizers]
+    is_bert = (
+        tuple(definition.splitters) == (WhitespaceSplit(), Punctuation())
+        and cleans == [True]
+        and not any(token.normalized for token in definition.added_tokens)
+        and not definition.template.trim_offsets
+    )
+    if not is_bert:
+        return None
+    normalizer = build_pipeline(replace(definition, splitters=()))
+    return UnsplitWalker(
+        engine.tokens, normalizer, model.unknown_id, property_set("step:punctuation")
+    )
 
 
 def _build_walker(engine: Engine) -> Walker:

@@ -86,6 +86,22 @@ def test_equal_to_sentencepiece(name):
         assert tok.analyze(text, offsets="bytes").offsets == [(p.begin, p.end) for p in pieces]
 
 
+@pytest.mark.parametrize(("clean", "unknown"), [(True, "?"), (True, "ab"), (False, "?")])
+def test_berts_pipeline_on_a_small_vocabulary(clean, unknown, tmp_path):
+    pieces = ["?", "a", "b", "ab", "##a", "##b", "#", "##", "###", "####", "##a#", "中", "<0x61>"]
+    model = tokenizers.models.WordPiece({p: i for i, p in enumerate(pieces)}, unk_token=unknown)
+    library = tokenizers.Tokenizer(model)
+    library.normalizer = tokenizers.normalizers.BertNormalizer(clean_text=clean)
+    library.pre_tokenizer = tokenizers.pre_tokenizers.BertPreTokenizer()
+    library.add_special_tokens([tokenizers.AddedToken("[S]", lstrip=True), "bb"])
+    library.save(str(tmp_path / "tokenizer.json"))
+    tok, chooser = tokenloom.load(tmp_path / "tokenizer.json"), random.Random(0)
+    atoms = [*"aAbÁ# 中\t\u00a0", "  ", "##", "[S]", "\u0301"]
+    for length in [*range(12)] * 20 + [60, 6000]:
+        text = "".join(chooser.choices(atoms + [*"xあ!。?\x01"] * (length % 2), k=length))
+        assert_same(tok, library, text)
+
+
 def test_sentencepiece_words_start_at_spaces():
     found = load("google-t5/t5-small/spiece.model").analyze("Unweaving it, twice " * 400)
     starts = [piece.startswith("▁") for piece in found.pieces]

@@ -4,6 +4,7 @@ from tokenloom.kernels.base cimport Buffer, Status, Text, u32
 from tokenloom.kernels.cpu cimport load32
 from tokenloom.kernels.encoding.encoder cimport Encoder
 from tokenloom.kernels.encoding.source cimport Source
+from tokenloom.kernels.inputs.unsplit cimport UnsplitWalker
 from tokenloom.kernels.inputs.walker cimport Token, Walk, Walker
 from tokenloom.kernels.encoding.workspace cimport Workspace
 
@@ -14,6 +15,7 @@ cdef class Aligned:
 
 cdef class Aligner:
     cdef Walker walker
+    cdef UnsplitWalker unsplit  # tried first, unless it is None
     cdef object map_back
     cdef bint may_lag
 

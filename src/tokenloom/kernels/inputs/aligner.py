@@ -45,6 +45,7 @@ from cython.cimports.tokenloom.kernels.encoding.source import (
 )
 from cython.cimports.tokenloom.kernels.encoding.workspace import Workspace
 from cython.cimports.tokenloom.kernels.inputs.aligner import count_of, tokens_of
+from cython.cimports.tokenloom.kernels.inputs.unsplit import UnsplitWalker
 from cython.cimports.tokenloom.kernels.inputs.walker import Token, TokenRef, Walk, Walker, WalkRef
 from cython.cimports.tokenloom.kernels.utf8 import continues
 
@@ -71,12 +72,15 @@ class Aligner:
     With `may_lag`, what a segment starts with can shift all of its origins.
     """
 
-    def __init__(self, walker: Walker, may_lag: bool, map_back: Any) -> None:
-        self.walker, self.may_lag, self.map_back = walker, may_lag, map_back
+    def __init__(
+        self, walker: Walker, unsplit: UnsplitWalker | None, may_lag: bool, map_back: Any
+    ) -> None:
+        self.walker, self.unsplit = walker, unsplit
+        self.may_lag, self.map_back = may_lag, map_back
 
     def for_ids(self) -> Aligner:
         """One whose offsets may be wrong, which can always skip to the end of a text."""
-        return Aligner(self.walker, False, None)
+        return Aligner(self.walker, self.unsplit, False, None)
 
     @cython.cfunc
     @cython.exceptval(-1, check=False)
@@ -238,6 +242,8 @@ class Aligner:
             if segment.token == NO_TOKEN:
                 own: u32 = SEGMENT_START if segment.start else edges & ~SEGMENT_END
                 own |= SEGMENT_END if segment.end < work.text.size else edges & SEGMENT_END
+                if self.unsplit is not None and self.unsplit.add_segment(segment, own, work, walk):
+                    continue
                 status = self.walker.add_segment(
                     encoder, segment, own, 0 if i else score, work, walk
                 )

@@ -8,7 +8,7 @@ from tokenloom.kernels.inputs.walker cimport Token
 cdef extern from "Python.h":
     void untrack "PyObject_GC_UnTrack"(void* item)
 
-# The offsets' tuple for a short token near the start of a text is made once. All take 8 MB.
+# The offsets' tuple for a short token near the start of a text is made once. All take 5 MB.
 cdef enum:
     SHARED_STARTS = 4096
     SHARED_SIZES = 16

@@ -34,6 +34,7 @@ from cython.cimports.tokenloom.kernels.interpreter import FREE_THREADED
 _PAIRS = cython.declare(Objects, cast(Objects, calloc(NO_PLACE + 1, sizeof(Objects))))
 if not _PAIRS:
     raise MemoryError
+_INTS = cython.declare(tuple, tuple(range(SHARED_STARTS + SHARED_SIZES)))
 
 
 @cython.cfunc
@@ -78,10 +79,13 @@ def offsets_of(tokens: TokenRef, count: size_t, keeps_prefix_space: cython.bint)
         span: Span = trimmed(tokens + i, is_first, keeps_prefix_space)
         item: Object = _PAIRS[_place(span)]
         if not item:
-            # Most tokens start where the last one ended, and can share its int.
-            start: object = end if span.start == last else cast(object, span.start)
-            end = last = span.end
-            pair: object = (start, end)
+            if span.start <= span.end < len(_INTS):
+                pair: object = (_INTS[span.start], _INTS[span.end])
+            else:
+                # Most tokens start where the last one ended, and can share its int.
+                start: object = end if span.start == last else cast(object, span.start)
+                end = last = span.end
+                pair = (start, end)
             untrack(cast(cython.p_void, pair))  # two ints can be in no cycle
             item = cast(Object, pair)
             if _place(span) != NO_PLACE and not FREE_THREADED:  # only the GIL guards the table

@@ -2,7 +2,7 @@
 
 cimport cython
 
-from tokenloom.kernels.base cimport Buffer, Piece, Span, Status, Text, append, u32
+from tokenloom.kernels.base cimport Buffer, Piece, Span, Status, Text, U16s, U32s, append, u32
 from tokenloom.kernels.charsets cimport CharSet
 from tokenloom.kernels.encoding.encoder cimport Encoder
 from tokenloom.kernels.tokens cimport TokenTable
@@ -53,6 +53,15 @@ cdef class Walker:
     cdef Status ask_model(self, Encoder encoder, Piece piece, Workspace work, Walk* walk) noexcept nogil
     cdef Status add_spelled(self, u32 token, Span span, Text text, u32 size, Walk* walk) noexcept nogil
     cdef void count_spaces(self, Token* token, Text text, size_t size, bint raw) noexcept nogil
+
+
+cdef inline u32 id_at(const Walk* walk, size_t at) noexcept nogil:
+    return (<U16s>walk.ids)[at] if walk.width == 2 else (<U32s>walk.ids)[at]
+
+
+cdef inline Span source_of(const Span* origins, u32 start, u32 end, const Walk* walk) noexcept nogil:
+    """Where in the part a stretch of the pipeline's output came from."""
+    return Span(walk.base + origins[start].start, walk.base + origins[end - 1].end)
 
 
 cdef inline Span trimmed(const Token* token, bint is_first, bint keeps_prefix_space) noexcept nogil:

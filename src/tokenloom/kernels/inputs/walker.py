@@ -18,7 +18,6 @@ from cython.cimports.tokenloom.kernels.base import (
     Status,
     Text,
     U8s,
-    U16s,
     U32s,
     append,
     reserve,
@@ -34,8 +33,10 @@ from cython.cimports.tokenloom.kernels.inputs.walker import (
     Token,
     TokenRef,
     WalkRef,
+    id_at,
     keep_spelling,
     named_byte,
+    source_of,
     starts_known,
 )
 from cython.cimports.tokenloom.kernels.tokens import (
@@ -119,7 +120,7 @@ class Walker:
             walk.opening = NO_TOKEN if goes_on else piece.start
             goes_on, walk.in_piece = False, piece.token == NO_TOKEN
             if piece.token != NO_TOKEN:
-                span: Span = _source_of(origins, piece.start, piece.end, walk)
+                span: Span = source_of(origins, piece.start, piece.end, walk)
                 status = self.add_spelled(
                     piece.token, span, text + piece.start, piece.end - piece.start, walk
                 )
@@ -147,7 +148,7 @@ class Walker:
         while at < piece.end:
             if taken >= walk.id_count:
                 return False
-            token: u32 = _id_at(walk, taken)
+            token: u32 = id_at(walk, taken)
             if rarely(token >= self.table.count):
                 return False
             taken += 1
@@ -163,7 +164,7 @@ class Walker:
             if self.marks_words:
                 words += (load32(text + at) & 0xFFFFFF == WORD_MARK) & (at != walk.opening)
             out[0] = Token(
-                token, _source_of(origins, at, at + size, walk), words - 1, 0, spelling, 0, 0
+                token, source_of(origins, at, at + size, walk), words - 1, 0, spelling, 0, 0
             )
             if self.trims:
                 self.count_spaces(
@@ -190,7 +191,7 @@ class Walker:
         if not self.known:
             return 0
         if next_id < walk.id_count:
-            following: u32 = _id_at(walk, next_id)
+            following: u32 = id_at(walk, next_id)
             ordinary: cython.bint = following < self.table.count and following != self.unknown
             if ordinary and not starts_known(self.known, token_text(self.table, following)):
                 return 0
@@ -224,7 +225,7 @@ class Walker:
             span = Span(min(span.start, piece.end - 1), min(span.end, piece.end))
             if self.marks_words and load32(text + span.start) & 0xFFFFFF == WORD_MARK:
                 walk.words += span.start != walk.opening
-            source: Span = _source_of(origins, span.start, max(span.end, span.start + 1), walk)
+            source: Span = source_of(origins, span.start, max(span.end, span.start + 1), walk)
             source.end = source.end if span.end > span.start else source.start
             if token == self.unknown and self.spells_unknown:
                 status = self.add_spelled(
@@ -307,14 +308,6 @@ def _spelled_size(walker: Walker, token: u32, text: Text, room: u32, is_first: c
     return 0 if differ else size
 
 
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _id_at(walk: WalkRef, at: size_t) -> u32:
-    return cast(U16s, walk.ids)[at] if walk.width == 2 else cast(U32s, walk.ids)[at]
-
-
 def single_characters(tokens: Tokens) -> bytearray:
     """A bit for each code point: whether the character is a token that text can match."""
     table: TokenTableRef = address(tokens.table)
@@ -329,11 +322,3 @@ def single_characters(tokens: Tokens) -> bytearray:
         ):
             known[read_char(text) >> 3] |= 1 << (read_char(text) & 7)
     return known
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _source_of(origins: Spans, start: u32, end: u32, walk: WalkRef) -> Span:
-    return Span(walk.base + origins[start].start, walk.base + origins[end - 1].end)
