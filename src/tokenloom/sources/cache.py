@@ -12,7 +12,7 @@ def own_cache() -> Path:
     return Path(os.environ.get("TOKENLOOM_CACHE_DIR") or user_cache() / "tokenloom")
 
 
-def write_atomically(path: Path, data: bytes) -> None:
+def write_atomically(path: Path, data: bytes | memoryview) -> None:
     """Readers see the old file or the new one, never a part. A link's target is what changes."""
     path = Path(os.path.realpath(path))
     temporary = path.with_name(f".{os.urandom(8).hex()}.tmp")

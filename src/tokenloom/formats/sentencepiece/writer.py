@@ -1,19 +1,31 @@
 """Write a SentencePiece .model."""
 
-import struct
-from array import array
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 from tokenloom import definition as d
 from tokenloom.definition import TokenKind
-from tokenloom.formats.conversion import Conversion, spells_alone, sums_exactly, texts_of
+from tokenloom.formats.conversion import Conversion
 from tokenloom.formats.sentencepiece import ROLE_PIECES, ModelType
 from tokenloom.formats.sentencepiece.schema import ModelField, NormalizerField, TrainerField
+from tokenloom.kernels.tokens import Tokens
+from tokenloom.kernels.writing.output import Output
+from tokenloom.kernels.writing.pieces import (
+    holds_past_start,
+    repeats,
+    revise,
+    spells_alone,
+    sums_exactly,
+)
+from tokenloom.kernels.writing.records import write_pieces
 
 _MARK = "▁"
 _MAX_PIECE_BYTES = 7999
+# Which pieces are the unknown one and the bytes is decided anew.
+_AS_CONTROL = bytes.maketrans(
+    bytes([TokenKind.UNKNOWN, TokenKind.BYTE, TokenKind.LITERAL]), bytes([TokenKind.CONTROL] * 3)
+)
 
 
 def write(definition: d.Definition, conversion: Conversion) -> bytes:
@@ -23,22 +35,22 @@ def write(definition: d.Definition, conversion: Conversion) -> bytes:
     ):
         raise conversion.impossible("a .model file holds only Unigram, words, or BPE by character")
     conversion.lose_template(definition)
-    vocabulary = _pieces(definition, model.byte_fallback, conversion)
+    pieces = _pieces(definition, model.byte_fallback, conversion)
     if isinstance(model, d.BPE):
-        model_type, vocabulary = _bpe(model, vocabulary, conversion)
+        model_type, pieces = _bpe(model, pieces, conversion)
     elif isinstance(model, d.Unigram):
         model_type = ModelType.UNIGRAM
-        _check_unigram(model, vocabulary, conversion)
+        _check_unigram(model, pieces, conversion)
     else:
         model_type = ModelType.WORD
         if model.word_start != _MARK:
             conversion.lose("SentencePiece starts a word at each ▁, and fuses unknown words")
-    normalizer = _normalizer(definition, vocabulary, conversion)
+    normalizer = _normalizer(definition, pieces, conversion)
     decoder = next(
         (step for step in definition.decoders or () if isinstance(step, d.SentencePieceDecoder)),
         d.SentencePieceDecoder(),
     )
-    trainer = _trainer_spec(definition, vocabulary)
+    trainer = _trainer_spec(definition, pieces.vocabulary)
     trainer |= {
         TrainerField.MODEL_TYPE: model_type,
         TrainerField.TREAT_WHITESPACE_AS_SUFFIX: normalizer.whitespace_as_suffix,
@@ -50,59 +62,71 @@ def write(definition: d.Definition, conversion: Conversion) -> bytes:
     }
     if decoder.denormalizer:
         specs[ModelField.DENORMALIZER_SPEC] = _normalizer_spec(decoder.denormalizer)
-    pieces = (
-        _message({1: token, 2: vocabulary.score(i), 3: vocabulary.kinds[i]})
-        for i, token in enumerate(vocabulary)
-    )
-    return b"".join([*(_field(ModelField.PIECES, piece) for piece in pieces), _message(specs)])
+    out = Output(len(pieces.vocabulary.data) + 12 * len(pieces.vocabulary))
+    write_pieces(pieces, ModelField.PIECES, out)
+    out.add(_message(specs))
+    return bytes(out.finish())
 
 
-def _pieces(definition: d.Definition, byte_fallback: bool, conversion: Conversion) -> d.Vocabulary:
+def _pieces(definition: d.Definition, byte_fallback: bool, conversion: Conversion) -> Tokens:
     """Every id as a distinct piece of the right kind, with exactly one unknown piece."""
-    vocabulary, unknown_id = definition.model.vocabulary, definition.model.unknown_id
+    pieces, unknown_id = _with_added(definition, conversion), definition.model.unknown_id
+    kinds = bytearray(pieces.vocabulary.kinds)
+    byte_ids = [i for byte in range(256) if (i := pieces.find(b"<0x%02X>" % byte)) is not None]
+    falls_back = byte_fallback and len(byte_ids) == 256
+    if byte_fallback and not falls_back:
+        conversion.lose("SentencePiece's byte fallback needs all 256 byte pieces")
+    for i in byte_ids if falls_back else ():
+        kinds[i] = TokenKind.BYTE
+    texts = {}
+    for i in _unwritable(pieces, conversion):
+        texts[i], kinds[i] = b"<no token %d>" % i, TokenKind.CONTROL
+    if unknown_id is None:
+        if not falls_back:
+            conversion.lose("SentencePiece needs an unknown token, and would use it")
+        unknown_id = len(kinds)
+        kinds.append(TokenKind.UNKNOWN)
+        is_free = pieces.find(b"<unk>") is None
+        texts[unknown_id] = b"<unk>" if is_free else b"<no token %d>" % unknown_id
+    kinds[unknown_id] = TokenKind.UNKNOWN
+    return revise(pieces, kinds, texts)
+
+
+def _with_added(definition: d.Definition, conversion: Conversion) -> Tokens:
+    """The vocabulary, with the added tokens as control or user-defined pieces."""
+    vocabulary = definition.model.vocabulary
     count = max([len(vocabulary), *(token.id + 1 for token in definition.added_tokens)])
-    tokens = [*vocabulary, *[b""] * (count - len(vocabulary))]
-    kinds = bytearray(vocabulary.kinds.ljust(count, b"\0"))
+    kinds = bytearray(vocabulary.kinds.translate(_AS_CONTROL).ljust(count, b"\0"))
+    texts = {}
     for added in definition.added_tokens:
         if not added.special or added.lstrip or added.rstrip or added.single_word:
             conversion.lose("SentencePiece does not match added tokens as this tokenizer does")
         if kinds[added.id] == TokenKind.ABSENT:
-            tokens[added.id] = added.content.encode()
+            texts[added.id] = added.content.encode()
         if kinds[added.id] in (TokenKind.ABSENT, TokenKind.NORMAL):
             kinds[added.id] = TokenKind.CONTROL if added.special else TokenKind.USER_DEFINED
-    ids = {token: i for i, token in enumerate(tokens) if kinds[i] != TokenKind.ABSENT}
-    byte_ids = [i for byte in range(256) if (i := ids.get(b"<0x%02X>" % byte)) is not None]
-    falls_back = byte_fallback and len(byte_ids) == 256
-    if byte_fallback and not falls_back:
-        conversion.lose("SentencePiece's byte fallback needs all 256 byte pieces")
-    kinds = kinds.replace(bytes([TokenKind.UNKNOWN]), bytes([TokenKind.CONTROL]))
-    kinds = kinds.replace(bytes([TokenKind.BYTE]), bytes([TokenKind.CONTROL]))
-    for i in byte_ids if falls_back else ():
-        kinds[i] = TokenKind.BYTE
-    if unknown_id is None:
-        if not falls_back:
-            conversion.lose("SentencePiece needs an unknown token, and would use it")
-        unknown_id = count
-        tokens.append(b"<unk>")
-        kinds.append(TokenKind.UNKNOWN)
-        ids.setdefault(b"<unk>", count)
-    for i, token in enumerate(tokens):
-        unwritable = b"\0" in token or len(token) > _MAX_PIECE_BYTES
-        if unwritable:
-            conversion.lose(f"SentencePiece refuses the token with id {i}: a NUL, or too long")
-        if unwritable or not token or ids.get(token) != i:
-            tokens[i], kinds[i] = b"<no token %d>" % i, TokenKind.CONTROL
-    kinds[unknown_id] = TokenKind.UNKNOWN
-    scores = [vocabulary.score(i) if i < len(vocabulary) else 0.0 for i in range(len(tokens))]
-    return d.Vocabulary.from_tokens(tokens, kinds=kinds, scores=scores)
+    pieces = revise(Tokens(vocabulary), kinds, texts)
+    pieces.require_text()
+    return pieces
 
 
-def _bpe(
-    model: d.BPE, pieces: d.Vocabulary, conversion: Conversion
-) -> tuple[ModelType, d.Vocabulary]:
+def _unwritable(pieces: Tokens, conversion: Conversion) -> list[int]:
+    """The ids that need a stand-in for their text."""
+    vocabulary = pieces.vocabulary
+    found = [*vocabulary.ids_of_kind(TokenKind.ABSENT), *repeats(pieces)]
+    if (empty := pieces.find(b"")) is not None:
+        found.append(empty)
+    if pieces.longest > _MAX_PIECE_BYTES or b"\0" in vocabulary.data:
+        refused = [i for i, t in enumerate(vocabulary) if b"\0" in t or len(t) > _MAX_PIECE_BYTES]
+        conversion.lose(f"SentencePiece refuses the token with id {refused[0]}: a NUL, or too long")
+        found += refused
+    return found
+
+
+def _bpe(model: d.BPE, pieces: Tokens, conversion: Conversion) -> tuple[ModelType, Tokens]:
     if model.prefix or model.suffix or model.whole_words:
         conversion.lose("SentencePiece has no subword prefix, word suffix or whole-word look-up")
-    if not model.fuse_unknown and TokenKind.BYTE not in pieces.kinds:
+    if not model.fuse_unknown and TokenKind.BYTE not in pieces.vocabulary.kinds:
         conversion.lose("SentencePiece fuses neighbouring unknown tokens")
     if (model.merges or not model.late_fallback) and not spells_alone(pieces):
         conversion.lose("SentencePiece would merge characters that are not tokens themselves")
@@ -110,32 +134,28 @@ def _bpe(
         return ModelType.CHAR, pieces
     if model.merges is None and model.vocabulary.scores:
         return ModelType.BPE, pieces
-    merges = conversion.merges(model)
-    scores = array("d", [-len(merges) - 1]) * len(pieces)
-    for place, (_, _, result) in reversed(list(enumerate(merges))):
-        scores[result] = -place
-    pieces = replace(pieces, scores=scores.tobytes())
-    if not conversion.merge_alike(model, d.BPE(pieces, late_fallback=True)):
+    merges = conversion.merges(model, pieces)
+    pieces = Tokens(replace(pieces.vocabulary, scores=merges.as_scores()))
+    implied = d.BPE(pieces.vocabulary, late_fallback=True)
+    if not merges.acts_as(conversion.merges(implied, pieces)):
         conversion.lose("no scores make SentencePiece merge as the listed merges do")
     return ModelType.BPE, pieces
 
 
-def _check_unigram(model: d.Unigram, pieces: d.Vocabulary, conversion: Conversion) -> None:
+def _check_unigram(model: d.Unigram, pieces: Tokens, conversion: Conversion) -> None:
     if model.dialect == "sentencepiece":
         return
-    scores = map(pieces.score, pieces.ids_of_kind(TokenKind.NORMAL))
-    if not sums_exactly(scores):
+    if not sums_exactly(pieces):
         conversion.lose("SentencePiece sums scores in float32, which breaks near ties differently")
     if not spells_alone(pieces):
         conversion.lose("SentencePiece scores unknown characters differently")
-    if any(
-        model.vocabulary.kinds[i] == TokenKind.NORMAL for i in pieces.ids_of_kind(TokenKind.BYTE)
-    ):
+    kinds, byte_ids = model.vocabulary.kinds, pieces.vocabulary.ids_of_kind(TokenKind.BYTE)
+    if any(i < len(kinds) and kinds[i] == TokenKind.NORMAL for i in byte_ids):
         conversion.lose("SentencePiece never matches text such as <0x41> to a byte piece")
 
 
 def _normalizer(
-    definition: d.Definition, pieces: d.Vocabulary, conversion: Conversion
+    definition: d.Definition, pieces: Tokens, conversion: Conversion
 ) -> d.SentencePieceNormalizer:
     found = d.SentencePieceNormalizer(b"", (), False, False, False)
     prefix = ""
@@ -159,7 +179,7 @@ def _normalizer(
             conversion.lose("SentencePiece adds its prefix even to text that starts with a space")
             prefix = _MARK
     splits = any(isinstance(s, d.Split) or (isinstance(s, d.Metaspace) and s.split) for s in steps)
-    if splits and any(_MARK in text[1:] for text in texts_of(pieces, TokenKind.NORMAL)):
+    if splits and holds_past_start(pieces, _MARK.encode()):
         conversion.lose("SentencePiece does not split text, so a token could span a ▁")
     if prefix not in ("", _MARK if found.escape_whitespaces else " "):
         conversion.lose("SentencePiece spells its prefix as it spells spaces")
@@ -193,15 +213,13 @@ def _normalizer_spec(step: d.SentencePieceNormalizer) -> bytes:
     )
 
 
-def _message(fields: Mapping[Any, int | float | bytes]) -> bytes:
+def _message(fields: Mapping[Any, int | bytes]) -> bytes:
     return b"".join(_field(number, fields[number]) for number in sorted(fields))
 
 
-def _field(number: int, value: int | float | bytes) -> bytes:
+def _field(number: int, value: int | bytes) -> bytes:
     if isinstance(value, bytes):
         return _varint(number << 3 | 2) + _varint(len(value)) + value
-    if isinstance(value, float):
-        return _varint(number << 3 | 5) + struct.pack("<f", max(-3e38, min(value, 3e38)))
     return _varint(number << 3) + _varint(value % (1 << 64))
 
 

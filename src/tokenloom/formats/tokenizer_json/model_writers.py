@@ -1,55 +1,50 @@
 """The models of a tokenizer.json, with the checks that tokenizers would run them alike."""
 
-import json
-import math
 from array import array
-from functools import cache
-from itertools import count, groupby, repeat
-from json.encoder import encode_basestring
+from functools import partial
+from itertools import count
 
 from tokenloom.definition import BPE, Definition, TokenKind, Unigram, WordLevel, WordPiece
-from tokenloom.formats.conversion import Conversion, Merge, spells_alone, sums_exactly, texts_of
+from tokenloom.definition.alphabet import BYTE_ALPHABET, spell_bytes
+from tokenloom.formats.conversion import Conversion
 from tokenloom.formats.tokenizer_json.step_writers import Json, typed
+from tokenloom.kernels.tokens import Tokens
+from tokenloom.kernels.writing.json import write_ids, write_merges, write_scores
+from tokenloom.kernels.writing.merges import MergeList
+from tokenloom.kernels.writing.output import Output
+from tokenloom.kernels.writing.pieces import spells_alone, sums_exactly
 
 _RESERVED = (TokenKind.UNKNOWN, TokenKind.CONTROL, TokenKind.BYTE, TokenKind.UNUSED)
 _NEVER_CHOSEN = -1e9
-_TIES = "some pieces have equal scores, which a list of merges cannot say"
 
 
-class Verbatim(str):
-    """JSON text, to be written as it is."""
-
-
-def dump(value: object) -> str:
-    return value if isinstance(value, Verbatim) else json.dumps(value, ensure_ascii=False)
-
-
-def write_model(definition: Definition, pieces: dict[int, str], conversion: Conversion) -> Json:
+def write_model(definition: Definition, pieces: Tokens, conversion: Conversion) -> Json:
     """`pieces` is the vocabulary to write, as the file spells it."""
     model = definition.model
     vocabulary = model.vocabulary
-    unknown = None if model.unknown_id is None else pieces.get(model.unknown_id)
     # tokenizers knows no kinds: whatever is not an added token is there for the model to match.
     added = {token.id for token in definition.added_tokens}
     exposed = [i for kind in _RESERVED for i in vocabulary.ids_of_kind(kind) if i not in added]
     if isinstance(model, Unigram):
         return _unigram(model, pieces, exposed, conversion)
-    vocab = {piece: i for i, piece in pieces.items()}
+    unknown = _piece(pieces, model.unknown_id)
     # A name that is not listed makes tokenizers fail where it needs an unknown token.
-    unlisted = next(name for n in count() if (name := f"<unk{n or ''}>") not in vocab)
+    names = (f"<unk{n or ''}>" for n in count())
+    unlisted = next(name for name in names if pieces.find(name.encode()) is None)
+    fields = {
+        "unk_token": unlisted if unknown is None else unknown,
+        "vocab": partial(write_ids, pieces),
+    }
     if isinstance(model, BPE):
-        if unknown is None and (
-            model.must_spell or (model.merges is None and not _has_every_byte(model))
-        ):
-            unknown = unlisted
+        if unknown is None and not _may_fail(model, pieces):
+            fields["unk_token"] = None
         if TokenKind.UNUSED in vocabulary.kinds or any(
-            model.whole_words or len(pieces.get(i, "")) == 1 for i in exposed
+            model.whole_words or len(_piece(pieces, i) or "") == 1 for i in exposed
         ):
             conversion.lose("tokenizers would match text to unused or control pieces")
-        return _bpe(model, pieces, conversion) | {"unk_token": unknown, "vocab": vocab}
+        return _bpe(model, pieces, conversion) | fields
     if exposed:
         conversion.lose("tokenizers would match text to unused or control pieces")
-    fields = {"unk_token": unlisted if unknown is None else unknown, "vocab": vocab}
     if isinstance(model, WordPiece):
         limit = {"max_input_chars_per_word": model.max_word_chars}
         return typed("WordPiece", continuing_subword_prefix=model.prefix, **limit, **fields)
@@ -60,113 +55,84 @@ def write_model(definition: Definition, pieces: dict[int, str], conversion: Conv
     return typed("WordLevel", **fields)
 
 
-def _has_every_byte(model: BPE) -> bool:
-    return model.byte_level and len({token for token in model.vocabulary if len(token) == 1}) == 256
+def _piece(pieces: Tokens, token_id: int | None) -> str | None:
+    vocabulary = pieces.vocabulary
+    if token_id is None or token_id >= len(vocabulary) or not vocabulary.kinds[token_id]:
+        return None
+    return str(vocabulary[token_id], "utf-8")
 
 
-def _bpe(model: BPE, pieces: dict[int, str], conversion: Conversion) -> Json:
-    merges = conversion.merges(model)
-    if model.merges is None and model.vocabulary.scores:
-        merges = _order_ties(model, merges, pieces, conversion)
-    if model.late_fallback and not model.byte_level and not spells_alone(model.vocabulary):
+def _may_fail(model: BPE, pieces: Tokens) -> bool:
+    """Whether, with no unknown token, some text is an error."""
+    if model.must_spell or model.merges is not None:
+        return model.must_spell
+    return not model.byte_level or None in map(pieces.find, map(str.encode, BYTE_ALPHABET))
+
+
+def _bpe(model: BPE, pieces: Tokens, conversion: Conversion) -> Json:
+    merges = conversion.merges(model, pieces)
+    if model.merges is None:
+        _order_ties(merges, pieces, conversion)
+    if model.late_fallback and not model.byte_level and not spells_alone(pieces):
         conversion.lose("tokenizers cannot merge characters that are not tokens themselves")
     if model.byte_level and model.byte_fallback:
         conversion.lose("tokenizers' byte fallback would spell the byte alphabet's characters")
-    skipped = len(model.prefix)
-    pairs = [
-        (pieces[a], pieces[b])
-        for a, b, joined in merges
-        if a in pieces and b in pieces and pieces[a] + pieces[b][skipped:] == pieces.get(joined)
-    ]
-    if len(pairs) < len(merges):
+    prefix, suffix = model.prefix, model.suffix
+    if model.byte_level:
+        prefix, suffix = spell_bytes(prefix.encode()), spell_bytes(suffix.encode())
+    if merges.drop_misspelled(len(prefix.encode())):
         conversion.lose("some merges use a repeated token, or do not spell their result")
-    # Releases before 0.20 read only "left right", which cannot hold a space or start "#version".
-    lines = list(map(" ".join, pairs))
-    as_lines = "".join(lines).count(" ") == len(lines)
-    as_lines &= not any(map(str.startswith, lines, repeat("#version")))
     return typed(
         "BPE",
         dropout=model.dropout or None,
-        continuing_subword_prefix=model.prefix or None,
-        end_of_word_suffix=model.suffix or None,
+        continuing_subword_prefix=prefix or None,
+        end_of_word_suffix=suffix or None,
         fuse_unk=model.fuse_unknown,
         byte_fallback=model.byte_fallback,
         ignore_merges=model.whole_words,
-        merges=lines if as_lines else pairs,
+        merges=partial(write_merges, merges),
     )
 
 
-def _order_ties(
-    model: BPE, merges: list[Merge], pieces: dict[int, str], conversion: Conversion
-) -> list[Merge]:
+def _order_ties(merges: MergeList, pieces: Tokens, conversion: Conversion) -> None:
     """Between equal scores position decides, which a list cannot say.
 
     The exception is all the runs of one character, as Llama has for ▁. By position they grow from
     the left, where the pair furthest left is always the longest, so longest first is the same.
     """
-    ordered: list[Merge] = []
-    score_bits = memoryview(model.vocabulary.scores).cast("Q")
-    for _, group in groupby(merges, lambda merge: score_bits[merge[2]]):
-        tied = list(group)
-        if len(tied) > 1:
-            tied.sort(key=lambda merge: -len(pieces[merge[2]]))
-        ordered += tied
-        if len(tied) > 1 and _TIES not in conversion.losses:
-            character = pieces[tied[0][2]][0]
-            if set(tied) != {merge for merge in merges if not pieces[merge[2]].strip(character)}:
-                conversion.lose(_TIES)
-    return ordered
+    ties = merges.ties()
+    if ties and not set(map(tuple, ties)) <= set(map(tuple, merges.runs().values())):
+        conversion.lose("some pieces have equal scores, which a list of merges cannot say")
+
+    def length(place: int) -> int:
+        return len(pieces.vocabulary[merges.result(place)].decode())
+
+    for tied in ties:
+        merges.rearrange(tied.start, sorted(tied, key=length, reverse=True))
 
 
-def _unigram(
-    model: Unigram, pieces: dict[int, str], exposed: list[int], conversion: Conversion
-) -> Json:
+def _unigram(model: Unigram, pieces: Tokens, exposed: list[int], conversion: Conversion) -> Json:
     vocabulary = model.vocabulary
-    if model.dialect != "tokenizers" or exposed:
-        if not sums_exactly(map(vocabulary.score, vocabulary.ids_of_kind(TokenKind.NORMAL))):
-            conversion.lose("tokenizers sums scores in float64, which breaks near ties differently")
-        if not spells_alone(vocabulary, texts_of(vocabulary, *_RESERVED)):
-            conversion.lose("tokenizers scores unknown characters differently")
-    scores: list[float] = array("d", vocabulary.scores or bytes(8 * len(vocabulary))).tolist()
-    for i in exposed:
-        scores[i] = _NEVER_CHOSEN
     if TokenKind.ABSENT in vocabulary.kinds:
         raise conversion.impossible("tokenizers' Unigram cannot have gaps in its ids")
-    entries = (
-        f"[{encode_basestring(token.decode())}, {_spell_score(score, conversion)}]"
-        for token, score in zip(vocabulary, scores, strict=True)
-    )
-    vocab = Verbatim(f"[{', '.join(entries)}]")
+    if model.dialect != "tokenizers" or exposed:
+        if not sums_exactly(pieces):
+            conversion.lose("tokenizers sums scores in float64, which breaks near ties differently")
+        if not spells_alone(pieces, *_RESERVED):
+            conversion.lose("tokenizers scores unknown characters differently")
+    scores = array("d", vocabulary.scores or bytes(8 * len(vocabulary)))
+    for i in exposed:
+        scores[i] = _NEVER_CHOSEN
+    vocab = partial(_write_scores, pieces, scores.tobytes(), conversion)
     return typed("Unigram", unk_id=model.unknown_id, byte_fallback=model.byte_fallback, vocab=vocab)
 
 
-def _spell_score(score: float, conversion: Conversion) -> str:
-    """Digits from which tokenizers, which rounds twice, gets exactly this score."""
-    if not math.isfinite(score):
-        raise conversion.impossible("JSON cannot hold a score that is not finite")
-    shortest = repr(score)
-    mantissa, _, power = shortest.partition("e")
-    whole, _, fraction = mantissa.partition(".")
-    digits, exponent = abs(int(whole + fraction)), int(power or 0) - len(fraction)
-    if _as_read(digits, exponent) == abs(score):
-        return shortest
-    top, bottom = abs(score).as_integer_ratio()
-    magnitude = len(str(digits)) - 1 + exponent
-    # Up to 15 digits and an exact power of ten are rounded once, so fewer than `repr`'s fail.
-    most = magnitude - (15 if abs(magnitude) < 8 else 14)
-    for exponent in range(most, magnitude - 20, -1):
-        near = top * 10**-exponent / bottom if exponent < 0 else top / (bottom * 10**exponent)
-        for digits in map(round, (near, math.nextafter(near, 0), math.nextafter(near, math.inf))):
-            if digits < 1 << 64 and _as_read(digits, exponent) == abs(score):
-                return f"{'-' * (score < 0)}{digits}e{exponent}"
-    conversion.lose("tokenizers would read some scores wrong in the last bit, whatever the digits")
-    return repr(score)
-
-
-def _as_read(digits: int, exponent: int) -> float:
-    return digits / _power(-exponent) if exponent < 0 else digits * _power(exponent)
-
-
-@cache
-def _power(exponent: int) -> float:
-    return float(f"1e{exponent}")
+def _write_scores(pieces: Tokens, scores: bytes, conversion: Conversion, out: Output) -> None:
+    try:
+        exact = write_scores(pieces, scores, out)
+    except OverflowError:
+        raise conversion.impossible("JSON cannot hold a score that is not finite") from None
+    if not exact:
+        conversion.lose(
+            "tokenizers would read some scores wrong in the last bit, whatever the digits"
+        )

@@ -1,37 +1,35 @@
 """Write a tokenizer.json, version 1.0, which every release of tokenizers reads."""
 
-from itertools import compress, count, pairwise
+import json
+from dataclasses import replace
+from functools import partial
+from itertools import count
 
-from tokenloom.definition import (
-    BPE,
-    AddedToken,
-    ByteAlphabet,
-    Definition,
-    TokenKind,
-    Unigram,
-    Vocabulary,
-)
-from tokenloom.definition.alphabet import read_bytes, spell_bytes
+from tokenloom.definition import BPE, AddedToken, ByteAlphabet, Definition, TokenKind, Unigram
+from tokenloom.definition.alphabet import read_bytes
 from tokenloom.formats.conversion import Conversion
 from tokenloom.formats.tokenizer_json import step_writers as steps
-from tokenloom.formats.tokenizer_json.model_writers import Verbatim, dump, write_model
+from tokenloom.formats.tokenizer_json.model_writers import write_model
+from tokenloom.kernels.tokens import Tokens
+from tokenloom.kernels.writing.output import Output
+from tokenloom.kernels.writing.pieces import repeats, revise, to_alphabet
 
 _ADDED_FIELDS = ("id", "content", "single_word", "lstrip", "rstrip", "normalized", "special")
 
 
-def write(definition: Definition, conversion: Conversion) -> bytes:
+def write(definition: Definition, conversion: Conversion) -> memoryview:
     model = definition.model
     byte_level = isinstance(model, BPE) and model.byte_level
     pieces = _pieces(definition, byte_level)
     added = _added_tokens(definition, conversion)
     if not _numbered_alike(added, pieces):
         pieces = _with_added(definition, pieces, added, conversion)
-    named = pieces | {token.id: token.content for token in added}
     normalizers = [s for n in definition.normalizers for s in steps.write_normalizer(n, conversion)]
     splitters = [*definition.splitters, *[ByteAlphabet()] * byte_level]
     decoders = [s for n in definition.decoders or () for s in steps.write_decoder(n, conversion)]
     if definition.decoders == ():
         decoders = [steps.typed("Fuse")]
+    names = _slot_names(definition, pieces, added)
     root = {
         "version": "1.0",
         "truncation": None,
@@ -42,34 +40,42 @@ def write(definition: Definition, conversion: Conversion) -> bytes:
             "pretokenizers", steps.write_splitters(splitters, conversion)
         ),
         "post_processor": steps.sequence(
-            "processors", steps.write_template(definition.template, named)
+            "processors", steps.write_template(definition.template, names)
         ),
         "decoder": steps.sequence("decoders", decoders),
-        "model": _lines(write_model(definition, pieces, conversion), "  "),
+        "model": partial(_write_lines, write_model(definition, pieces, conversion), "  "),
     }
-    return f"{_lines(root, '')}\n".encode()
+    out = Output(2 * len(pieces.vocabulary.data) + 48 * len(pieces.vocabulary))
+    _write_lines(root, "", out)
+    out.add(b"\n")
+    return out.finish()
 
 
-def _lines(members: steps.Json, indent: str) -> Verbatim:
-    lines = (f"{indent}  {dump(name)}: {dump(value)}" for name, value in members.items())
-    return Verbatim("{\n" + ",\n".join(lines) + f"\n{indent}}}")
+def _write_lines(members: steps.Json, indent: str, out: Output) -> None:
+    """An object with a member a line. A member that is callable writes itself."""
+    for at, (name, value) in enumerate(members.items()):
+        out.add(f'{"," if at else "{"}\n{indent}  "{name}": '.encode())
+        if callable(value):
+            value(out)
+        else:
+            out.add(json.dumps(value, ensure_ascii=False).encode())
+    out.add(f"\n{indent}}}".encode())
 
 
-def _pieces(definition: Definition, byte_level: bool) -> dict[int, str]:
+def _pieces(definition: Definition, byte_level: bool) -> Tokens:
+    """The vocabulary as the file spells it. What the file leaves out is ABSENT."""
     vocabulary = definition.model.vocabulary
-    if isinstance(definition.model, Unigram):  # A list, which may repeat a token.
-        return dict(enumerate(map(bytes.decode, vocabulary)))
-    spelled = _spell_all(vocabulary) if byte_level else map(bytes.decode, vocabulary)
-    numbered = compress(zip(spelled, count(), strict=False), vocabulary.kinds)
-    return dict(sorted((i, piece) for piece, i in dict(numbered).items()))
-
-
-def _spell_all(vocabulary: Vocabulary) -> list[str]:
-    text, starts = spell_bytes(vocabulary.data), memoryview(vocabulary.starts).cast("I")
-    pieces = [text[start:end] for start, end in pairwise(starts)]
-    for token in vocabulary.ids_of_kind(TokenKind.LITERAL):
-        pieces[token] = vocabulary[token].decode()
-    return pieces
+    if byte_level:
+        vocabulary = to_alphabet(Tokens(vocabulary))
+    kinds = bytearray(vocabulary.kinds)
+    for literal in vocabulary.ids_of_kind(TokenKind.LITERAL):
+        kinds[literal] = TokenKind.CONTROL
+    pieces = Tokens(replace(vocabulary, kinds=bytes(kinds)))
+    pieces.require_text()
+    # Only Unigram's vocabulary is a list, which may repeat a token.
+    for repeated in () if isinstance(definition.model, Unigram) else repeats(pieces):
+        kinds[repeated] = TokenKind.ABSENT
+    return revise(pieces, kinds, {})
 
 
 def _added_tokens(definition: Definition, conversion: Conversion) -> list[AddedToken]:
@@ -89,22 +95,28 @@ def _added_tokens(definition: Definition, conversion: Conversion) -> list[AddedT
     return [by_id[i] for i in sorted(by_id)]
 
 
-def _numbered_alike(added: list[AddedToken], pieces: dict[int, str]) -> bool:
+def _numbered_alike(added: list[AddedToken], pieces: Tokens) -> bool:
     """Whether tokenizers, which ignores the written ids, would arrive at them."""
-    ids = {piece: i for i, piece in pieces.items()}
-    unused = count(len(pieces))
-    return all(t.id == (ids[t.content] if t.content in ids else next(unused)) for t in added)
+    kinds = pieces.vocabulary.kinds
+    unused = count(len(kinds) - kinds.count(TokenKind.ABSENT))
+    found = (pieces.find(token.content.encode()) for token in added)
+    return [next(unused) if i is None else i for i in found] == [token.id for token in added]
 
 
 def _with_added(
-    definition: Definition, pieces: dict[int, str], added: list[AddedToken], conversion: Conversion
-) -> dict[int, str]:
+    definition: Definition, pieces: Tokens, added: list[AddedToken], conversion: Conversion
+) -> Tokens:
     """Pin the added tokens' ids by listing them in the vocabulary, where no merge leads to them."""
     model = definition.model
-    known = set(pieces.values())
-    pinned = [token for token in added if token.id not in pieces and token.content not in known]
-    pieces = dict(sorted((pieces | {token.id: token.content for token in pinned}).items()))
-    if isinstance(model, Unigram) or not _numbered_alike(added, pieces):
+    if isinstance(model, Unigram):
+        conversion.lose("tokenizers would give the added tokens other ids")
+        return pieces
+    kinds = bytearray(pieces.vocabulary.kinds.ljust(added[-1].id + 1, b"\0"))
+    pinned = [t for t in added if not kinds[t.id] and pieces.find(t.content.encode()) is None]
+    for token in pinned:
+        kinds[token.id] = TokenKind.CONTROL
+    pieces = revise(pieces, kinds, {token.id: token.content.encode() for token in pinned})
+    if not _numbered_alike(added, pieces):
         conversion.lose("tokenizers would give the added tokens other ids")
     for token in pinned:
         respelled = read_bytes(token.content) not in (None, token.content.encode())
@@ -113,3 +125,16 @@ def _with_added(
         if reaches_model and found_whole:
             conversion.lose("the added tokens need a place in the vocabulary, where text may match")
     return pieces
+
+
+def _slot_names(definition: Definition, pieces: Tokens, added: list[AddedToken]) -> dict[int, str]:
+    """A distinct name for each id in the template: its token, unless it has none of its own."""
+    slots = definition.template.single + definition.template.pair
+    contents = {token.id: token.content for token in added}
+    ids: dict[str, int] = {}
+    for i in dict.fromkeys(slot.content for slot in slots if isinstance(slot.content, int)):
+        name = contents.get(i, pieces.vocabulary[i].decode() if i < len(pieces.vocabulary) else "")
+        while not name or name in ids:
+            name += f"<id {i}>"
+        ids[name] = i
+    return {i: name for name, i in ids.items()}

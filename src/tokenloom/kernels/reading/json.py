@@ -20,6 +20,18 @@ _POWERS_OF_TEN = cython.declare(double[309], [float(f"1e{n}") for n in range(309
 _UNESCAPED = bytes.maketrans(b"bfnrt", b"\b\f\n\r\t")
 
 
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def scale(value: double, exponent: cython.longlong) -> double:
+    while not -308 <= exponent <= 308:
+        if not value or value - value != 0:
+            return value
+        value = value / 1e308 if exponent < 0 else value * 1e308
+        exponent += 308 if exponent < 0 else -308
+    return value / _POWERS_OF_TEN[-exponent] if exponent < 0 else value * _POWERS_OF_TEN[exponent]
+
+
 @cython.final
 @cython.cclass
 class _Cursor:
@@ -179,16 +191,9 @@ class _Cursor:
             smaller: cython.bint = self.at[1] == ord("-")
             self.at += 2 if self.at[1] in b"+-" else 1
             exponent += -self.integer() if smaller else self.integer()
-        value: double = digits
-        while exponent < -308 and value:
-            value /= 1e308
-            exponent += 308
-        if value and exponent < 0:
-            value /= _POWERS_OF_TEN[-exponent]
-        elif value:
-            value *= _POWERS_OF_TEN[min(exponent, 308)]
-            if exponent > 308 or value - value != 0:
-                raise EntryError(self.position, "the score is out of range")
+        value: double = scale(digits, exponent)
+        if value - value != 0:
+            raise EntryError(self.position, "the score is out of range")
         return -value if negative else value
 
 

@@ -1,0 +1,1 @@
+"""The loops over a whole vocabulary that the writers of files need."""
