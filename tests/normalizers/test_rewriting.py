@@ -97,6 +97,18 @@ def test_final_sigma_is_that_of_str_lower():
         assert normalize(rewriters, text) == text.lower()
 
 
+@pytest.mark.parametrize("source", ["^", "(?=.)|(?<!^)$", "x*"])
+def test_an_empty_match_after_a_deleted_start_is_at_offset_0(source):
+    steps = [d.Strip(), d.Replace(d.Regex(source), "k")]
+    origin = tokenizers.normalizers.Sequence(list(map(tokenizers_normalizer, steps)))
+    assert our_spans(build_rewriters(steps), "  ab") == their_spans(origin, "  ab")
+
+
+def test_a_prefix_of_emptied_text_comes_from_nowhere():
+    steps = [d.SentencePieceNormalizer(), d.Prepend("x" * 999, even_if_emptied=True)]
+    assert our_spans(build_rewriters(steps), "  ") == [("x", (0, 0))] * 999
+
+
 def test_a_long_run_of_marks_is_sorted():
     text = "a" + "\u0301\u0323" * 100_000
     expected = "ạ" + "\u0323" * 99_999 + "\u0301" * 100_000

@@ -99,14 +99,18 @@ def _spans_apart(
     compiled: "regex.Pattern[str]", text: str, deadline: float
 ) -> Iterator[tuple[int, int]]:
     """Unlike Python, the other dialects skip an empty match that touches the match before it."""
-    at, last_end = 0, -1
-    while at <= len(text):
-        if not (found := compiled.search(text, at, timeout=max(deadline - process_time(), 1e-6))):
+    at, last_end, empty_at = 0, -1, -1
+    while True:
+        for found in compiled.finditer(text, at, timeout=max(deadline - process_time(), 1e-6)):
+            start, end = found.span()
+            if start == empty_at:
+                at = start + 1  # Nor do they try a place again for a longer match.
+                break
+            if end != last_end:
+                yield start, end
+            last_end, empty_at = end, start if start == end else -1
+        else:
             return
-        if found.end() != last_end:
-            yield found.span()
-        last_end = found.end()
-        at = max(last_end, found.start() + 1)
 
 
 def _unrolled_size(node: Node) -> int:

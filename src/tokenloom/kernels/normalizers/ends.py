@@ -60,18 +60,14 @@ class Prepender(Rewriter):
     def rewrite(
         self, text: Text, size: size_t, origins: Spans, edges: u32, out: StrandRef, run: StepRunRef
     ) -> Status:
-        origins = tracked(origins, run)
+        nowhere: Span = Span(0, 0)
+        origins = tracked(origins if size else address(nowhere), run)
         if not make_room(out, self.prefix_size + size, origins):
             return failure(out, self.prefix_size + size)
+        if not self.keeps(text, size, edges):
+            put_image(out, self.prefix, self.prefix_size, origins, 0)
         if size:
-            put_image(
-                out, self.prefix, self.prefix_size if edges & SEGMENT_START else 0, origins, 0
-            )
             put_unchanged(out, text, 0, size, origins)
-        elif self.even_if_empty and edges & SEGMENT_START:
-            nowhere: Span = Span(0, 0)
-            source: Spans = address(nowhere) if origins else origins
-            put_image(out, self.prefix, self.prefix_size, source, 0)
         return OK
 
 

@@ -104,6 +104,6 @@ class Replacer(Rewriter):
                 done = matches[i].end
                 put_image(out, self.content, self.content_size, cython.NULL, 0)
                 if origins:
-                    empty: Span = Span(origins[0].start, origins[0].start)
-                    put_origin(out, origins[done - 1] if done else empty, self.content_size)
+                    # An empty match at the start is at offset 0, whatever was deleted before it.
+                    put_origin(out, origins[done - 1] if done else Span(0, 0), self.content_size)
         return OK
