@@ -248,10 +248,23 @@ def test_the_cache_is_bounded(gpt2):
     ],
 )
 def test_ctrl_c_stops_a_batch(gpt2, call):
+    assert delay_of_ctrl_c(gpt2, "[new_words(400)] * 2_000_000", call) < 1
+
+
+@on_linux
+@pytest.mark.parametrize(
+    "file", [("openai-community/gpt2", "tokenizer.json"), ("google-t5/t5-small", "spiece.model")]
+)
+def test_ctrl_c_stops_a_sample(file):
+    tok = tokenloom.load(hub_file(*file))
+    assert delay_of_ctrl_c(tok, "new_words(6_000) * 1_000", "sample(texts)") < 1
+
+
+def delay_of_ctrl_c(tok, texts, call):
     """The clock is processor time, so that a busy machine changes nothing."""
     script = f"""
         import signal, time
-        texts, expected = [new_words(400)] * 2_000_000, tok.encode("still usable")
+        texts, expected = {texts}, tok.encode("still usable")
         signal.signal(signal.SIGPROF, signal.default_int_handler)
         started = time.process_time()
         signal.setitimer(signal.ITIMER_PROF, 0.4)
@@ -263,8 +276,8 @@ def test_ctrl_c_stops_a_batch(gpt2, call):
             print(time.process_time() - started - 0.4)
         assert tok.encode("still usable") == expected
     """
-    (delay,) = printed_by(gpt2, script)
-    assert float(delay) < 1
+    (delay,) = printed_by(tok, script)
+    return float(delay)
 
 
 @on_linux

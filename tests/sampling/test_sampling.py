@@ -8,7 +8,7 @@ from random import Random
 
 import pytest
 import tokenizers
-from support import locate, origin, samples
+from support import locate, long_text, origin, samples
 
 import tokenloom
 from tokenloom.errors import ArgumentError, ArgumentTypeError
@@ -156,3 +156,15 @@ def test_impossible_arguments():
     for options in ({"seed": "1"}, {"dropout": "0.1"}):
         with pytest.raises(ArgumentTypeError):
             bpe.sample("a", **options)
+
+
+@pytest.mark.parametrize("name", [LLAMA, T5])
+def test_a_text_of_several_parts(name):
+    """With next to no chance in it, a sample is the encoding, or one that ties with it."""
+    tok = tokenloom.load(locate(name))
+    text, special = (long_text(50_000) + "</s> ") * 45, {"parse_special_tokens": True}
+    expected = tok.encode(text, **special)
+    if name == LLAMA:
+        assert tok.sample(text, dropout=1e-300, **special) == expected
+    else:
+        assert tok.decode(tok.sample(text, alpha=1e6, **special)) == tok.decode(expected)

@@ -1,4 +1,4 @@
-"""Random and n-best encodings. Nothing is cached, so a text goes whole through the pipeline."""
+"""Random and n-best encodings. Nothing is cached, so all of a text goes through the pipeline."""
 
 from tokenloom.kernels import prefer_wide_vectors
 

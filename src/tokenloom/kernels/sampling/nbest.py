@@ -123,7 +123,8 @@ class NBestSampler(PathSampler):
                         search, token, start, at + edge_end(edges[k]), self.scores[token]
                     )
                 text, size, at = text + window, size - window, at + window
-                if note_progress(address(work.model.watch), window):
+                # Arcs take several times as long as a text's other work.
+                if note_progress(address(work.model.watch), 4 * window):
                     return RAISED
         return OK if fits and _add_arc(search, NO_TOKEN, at, at + 1, 0) else NO_MEMORY
 

@@ -4,6 +4,9 @@ from tokenloom.kernels.models.model cimport ModelRun
 from tokenloom.kernels.encoding.source cimport Source
 from tokenloom.kernels.encoding.workspace cimport Workspace
 
+cdef enum:
+    PART = 0x100000  # a long text is normalized and split about so many bytes at a time
+
 ctypedef struct Request:
     double amount  # BPE's dropout rate, or Unigram's alpha
     u32 best       # only the best so many encodings count or, with 0, all
@@ -31,4 +34,5 @@ cdef class Sampler:
     cdef list run(self, object text, Request request, bint with_template, bint with_spans)
     cdef Status answer(self, const Source* source, Request* request, Workspace work) noexcept nogil
     cdef Status prepare(self, Workspace work) noexcept nogil
+    cdef Status prepare_part(self, Text text, size_t size, u32 edges, Workspace work) noexcept nogil
     cdef list ids_of(self, Row row, bint with_template, Workspace work)

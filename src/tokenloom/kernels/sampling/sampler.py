@@ -29,14 +29,20 @@ from cython.cimports.tokenloom.kernels.base import (
 )
 from cython.cimports.tokenloom.kernels.encoding.encoder import LONGEST_WITH_GIL, Encoder, raise_for
 from cython.cimports.tokenloom.kernels.encoding.id_lists import list_of_ids
-from cython.cimports.tokenloom.kernels.encoding.source import Source, SourceRef, read_utf8
+from cython.cimports.tokenloom.kernels.encoding.parts import next_cut
+from cython.cimports.tokenloom.kernels.encoding.source import (
+    UNCHECKED_UTF8,
+    Source,
+    SourceRef,
+    read_utf8,
+)
 from cython.cimports.tokenloom.kernels.encoding.workspace import Workspace
 from cython.cimports.tokenloom.kernels.hashing import hash_text, mix
 from cython.cimports.tokenloom.kernels.inputs.aligner import Aligned, tokens_of
 from cython.cimports.tokenloom.kernels.inputs.walker import Token, keep_spelling
 from cython.cimports.tokenloom.kernels.models.model import ModelRunRef
 from cython.cimports.tokenloom.kernels.models.spelling import emit, reserve_tokens
-from cython.cimports.tokenloom.kernels.sampling.sampler import Request, RequestRef, Row, Rows
+from cython.cimports.tokenloom.kernels.sampling.sampler import PART, Request, RequestRef, Row, Rows
 from cython.cimports.tokenloom.kernels.signals import note_progress
 
 
@@ -116,7 +122,7 @@ class Sampler:
     @cython.nogil
     @cython.exceptval(check=False)
     def answer(self, source: SourceRef, request: RequestRef, work: Workspace) -> Status:
-        work.pipeline.out.text.size = work.pipeline.pieces.size = work.segments.size = 0
+        work.pipeline.out.text.size = work.pipeline.pieces.size = 0
         work.pipeline.out.origins.size = 0
         work.model.ids.size = work.model.spans.size = work.results.size = work.text.size = 0
         if source.length > MAX_UNCUT_BYTES:
@@ -132,25 +138,42 @@ class Sampler:
     @cython.nogil
     @cython.exceptval(check=False)
     def prepare(self, work: Workspace) -> Status:
-        """Turn `work.text` into pieces, added tokens among them."""
-        segment: Piece = Piece(0, work.text.size, NO_TOKEN)
+        """Turn `work.text` into pieces, in parts between which Ctrl-C is heeded."""
+        whole: Source = Source(work.text.data, work.text.size, UNCHECKED_UTF8)
         status: Status = OK
+        start: size_t = 0
+        while not status and start < whole.length:
+            end: size_t = whole.length
+            # Origins would be counted from the start of each part.
+            if end - start > 2 * PART and not work.model.wants_spans:
+                end = next_cut(address(self.encoder.part_cuts.table), address(whole), start + PART)
+            edges: u32 = 0 if start else SEGMENT_START | TEXT_START
+            edges |= SEGMENT_END if end == whole.length else 0
+            status = self.prepare_part(whole.data + start, end - start, edges, work)
+            status = status or note_progress(address(work.model.watch), end - start)
+            start = end
+        return status
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def prepare_part(self, text: Text, size: size_t, edges: u32, work: Workspace) -> Status:
+        segment: Piece = Piece(0, size, NO_TOKEN)
+        status: Status = OK
+        work.segments.size = 0
         if self.encoder.added is not None:
-            status = self.encoder.added.split(work.text.data, segment.end, address(work.segments))
+            status = self.encoder.added.split(text, size, address(work.segments))
         elif not append(address(work.segments), address(segment), sizeof(Piece)):
             return NO_MEMORY
         i: size_t
         for i in range(work.segments.size // sizeof(Piece)):
             segment = cast(Pieces, work.segments.data)[i]
             if segment.token == NO_TOKEN:
+                own: u32 = SEGMENT_START if segment.start else edges & ~SEGMENT_END
+                own |= SEGMENT_END if segment.end < size else edges & SEGMENT_END
                 status = status or self.encoder.program.pipeline.prepare(
-                    work.text.data + segment.start,
-                    segment.end - segment.start,
-                    SEGMENT_START | SEGMENT_END | (0 if segment.start else TEXT_START),
-                    address(work.pipeline),
+                    text + segment.start, segment.end - segment.start, own, address(work.pipeline)
                 )
-                size: size_t = segment.end - segment.start
-                status = status or note_progress(address(work.model.watch), size)
             elif not append(address(work.pipeline.pieces), address(segment), sizeof(Piece)):
                 return NO_MEMORY
         return status
