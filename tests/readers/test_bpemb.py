@@ -108,3 +108,10 @@ def test_a_bad_line_is_named(tmp_path, lines, message):
     (path := tmp_path / "bad.vocab").write_bytes(b"<unk>\t0\n" + lines)
     with pytest.raises(FormatError, match=message):
         tokenloom.load(path)
+
+
+@pytest.mark.parametrize("lines", [b"<0x00>\t0\n<unk>\t0\n", b"<unk>\t0\n<0x00>\t0\n"])
+def test_byte_pieces_are_refused_at_any_id(tmp_path, lines):
+    (path := tmp_path / "bytes.vocab").write_bytes(lines)
+    with pytest.raises(FormatError, match="byte pieces are not BPEmb's"):
+        tokenloom.load(path)

@@ -140,6 +140,8 @@ def test_a_whole_tokenizer_json_comes_first(byte_level, tmp_path):
         header + key + struct.pack("<IQ", 8, len(value)) + value
     )
     assert tokenloom.load(path).encode(PLAIN) == library.encode(PLAIN).ids
+    with pytest.raises(tokenloom.ArgumentError, match="`pattern` does not apply"):
+        tokenloom.load(path, pattern="cl100k")
 
 
 def test_weights_are_not_read(write_byte_level):

@@ -21,8 +21,9 @@ from tokenloom.definition import (
 from tokenloom.formats.file import File, Options
 from tokenloom.formats.pieces import index_text
 from tokenloom.formats.sentencepiece import ModelType, assemble
-from tokenloom.kernels.reading.entries import EntryError, first_repeat
+from tokenloom.kernels.reading.entries import EntryError
 from tokenloom.kernels.reading.lists import read_scored_lines
+from tokenloom.kernels.reading.vocabularies import repeats, revise
 from tokenloom.kernels.tokens import Tokens
 
 NAME = "BPEmb"
@@ -48,14 +49,15 @@ def read(file: File, options: Options) -> Definition:
 
 
 def _bpemb(file: File, tokens: Tokens) -> Definition:
-    if (repeat := first_repeat(tokens)) is not None:
-        piece = tokens.vocabulary[repeat].decode()
+    if repeated := repeats(tokens):
+        piece = tokens.vocabulary[repeated[0]].decode()
         raise file.malformed(_line_of(file, piece), f"{piece!r} is listed again further on")
     roles = _roles(tokens)
     if "unk" not in roles:
         raise file.malformed("", "no line holds <unk>")
     vocabulary = _with_kinds(tokens.vocabulary, roles)
-    if not vocabulary.score(len(vocabulary) - 1).is_integer() or tokens.find(b"<0x00>"):
+    has_bytes = tokens.find(b"<0x00>") is not None
+    if has_bytes or not vocabulary.score(len(vocabulary) - 1).is_integer():
         raise file.unsupported(
             "", "Unigram scores or byte pieces are not BPEmb's. Load the .model of this vocabulary"
         )
@@ -69,10 +71,9 @@ def _bpe_tokenizer(tokens: Tokens) -> Definition:
     """The crate writes its three markers whether or not the file lists them."""
     roles = _roles(tokens)
     vocabulary = tokens.vocabulary
-    if missing := [marker for role, marker in _MARKERS.items() if role not in roles]:
-        scores = [*memoryview(vocabulary.scores).cast("d"), *[0.0] * len(missing)]
-        longer = Vocabulary.from_tokens([*vocabulary, *missing], scores=scores)
-        return _bpe_tokenizer(Tokens(longer))
+    if missing := [marker.encode() for role, marker in _MARKERS.items() if role not in roles]:
+        kinds = vocabulary.kinds + bytes([TokenKind.NORMAL] * len(missing))
+        return _bpe_tokenizer(revise(tokens, kinds, dict(enumerate(missing, len(vocabulary)))))
     return Definition(
         LongestMatch(_with_kinds(vocabulary, roles), roles["unk"]),
         normalizers=(Lowercase(final_sigma=True),),

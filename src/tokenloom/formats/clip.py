@@ -22,9 +22,10 @@ from tokenloom.definition import (
 from tokenloom.definition.alphabet import BYTE_ALPHABET
 from tokenloom.formats.file import File, Options
 from tokenloom.formats.pieces import index_text
-from tokenloom.kernels.reading.entries import EntryError, to_raw_bytes
+from tokenloom.kernels.reading.entries import EntryError
 from tokenloom.kernels.reading.lists import first_out_of_order, read_lines
 from tokenloom.kernels.reading.merges import read_merge_lines
+from tokenloom.kernels.reading.vocabularies import to_raw_bytes
 
 NAME = "CLIP"
 OPTIONS = ("preset",)

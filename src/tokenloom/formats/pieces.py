@@ -1,10 +1,11 @@
 """Vocabularies and merges as tokenizers spells them, in tokenizer.json and in vocab.json."""
 
 from tokenloom.definition import Vocabulary
-from tokenloom.errors import LimitError
+from tokenloom.errors import DefinitionError, LimitError
 from tokenloom.formats.file import File
 from tokenloom.kernels.reading import json, merges
-from tokenloom.kernels.reading.entries import EntryError, first_not_utf8, first_repeat
+from tokenloom.kernels.reading.entries import EntryError
+from tokenloom.kernels.reading.vocabularies import repeats
 from tokenloom.kernels.tokens import Tokens
 
 
@@ -19,8 +20,9 @@ def read_vocab(file: File, where: str, source: bytes) -> Tokens:
     except EntryError as error:
         raise file.unsupported(where, error.args[1]) from None
     # Of equal tokens the file means the last, and a Vocabulary the one with the highest id.
-    if not entries.ascending and (repeat := first_repeat(tokens)) is not None:
-        raise file.malformed(where, f"{tokens.vocabulary[repeat].decode()!r} is listed twice")
+    if not entries.ascending and (repeated := repeats(tokens)):
+        piece = tokens.vocabulary[repeated[0]].decode()
+        raise file.malformed(where, f"{piece!r} is listed twice")
     return tokens
 
 
@@ -51,8 +53,9 @@ def index_text(file: File, where: str, vocabulary: Vocabulary) -> Tokens:
     """Index tokens that must be UTF-8."""
     try:
         tokens = Tokens(vocabulary)
+        tokens.require_text()
     except LimitError as error:
         raise LimitError(f"{file.name}: {where}: {error}") from None
-    if (token_id := first_not_utf8(tokens)) is not None:
-        raise file.malformed(where, f"the token with id {token_id} is not UTF-8")
+    except DefinitionError as error:
+        raise file.malformed(where, str(error)) from None
     return tokens

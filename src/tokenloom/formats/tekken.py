@@ -6,7 +6,7 @@ from tokenloom.definition import Definition, TokenKind, Vocabulary
 from tokenloom.formats import tiktoken
 from tokenloom.formats.file import File, Options
 from tokenloom.formats.node import Node
-from tokenloom.kernels.reading.entries import first_repeat
+from tokenloom.kernels.reading.vocabularies import repeats
 from tokenloom.kernels.tokens import Tokens
 
 NAME = "Tekken"
@@ -42,8 +42,10 @@ def read(file: File, options: Options) -> Definition:
     vocabulary = Vocabulary.from_tokens(
         [b""] * shift + ranked, kinds=bytes(shift) + bytes([TokenKind.NORMAL]) * len(ranked)
     )
-    if (repeat := first_repeat(Tokens(vocabulary))) is not None:
-        raise file.malformed(f"vocab[{repeat - shift}]", "the token is listed again further on")
+    if repeated := repeats(Tokens(vocabulary)):
+        raise file.malformed(
+            f"vocab[{repeated[0] - shift}]", "the token is listed again further on"
+        )
     roles = {role: special[token] for role, token in _ROLES.items() if token in special}
     pattern = settings.get("pattern", str)
     return tiktoken.assemble(vocabulary, pattern, special, tuple(roles.items()))

@@ -22,7 +22,7 @@ from tokenloom.formats.node import Node
 from tokenloom.formats.pieces import read_merge_lines, read_vocab
 from tokenloom.formats.settings import class_name, read_settings
 from tokenloom.formats.tiktoken.encodings import PATTERNS
-from tokenloom.kernels.reading.entries import to_raw_bytes
+from tokenloom.kernels.reading.vocabularies import to_raw_bytes
 from tokenloom.kernels.tokens import Tokens
 
 NAME = "vocab.json"

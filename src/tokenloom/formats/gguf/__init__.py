@@ -24,8 +24,9 @@ from tokenloom.formats.gguf.families import FAMILIES, Family
 from tokenloom.formats.gguf.metadata import Metadata
 from tokenloom.formats.pieces import index_text
 from tokenloom.formats.sentencepiece import ModelType
-from tokenloom.kernels.reading.entries import EntryError, to_raw_bytes
+from tokenloom.kernels.reading.entries import EntryError
 from tokenloom.kernels.reading.merges import read_merge_lines
+from tokenloom.kernels.reading.vocabularies import to_raw_bytes
 from tokenloom.kernels.tokens import Tokens
 
 NAME = "GGUF"
@@ -53,6 +54,8 @@ def recognises(file: File) -> bool:
 def read(file: File, options: Options) -> Definition:
     metadata = Metadata(file)
     if whole := metadata.get("tokenizer.huggingface.json", str, ""):
+        if options.pattern is not None:
+            raise ArgumentError(f"{file.name}: `pattern` does not apply: it holds a tokenizer.json")
         inner = File(file.path, None, f"{file.name}: tokenizer.huggingface.json")
         inner.data = whole.encode()
         definition = tokenizer_json.read(inner, Options())

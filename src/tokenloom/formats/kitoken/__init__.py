@@ -1,5 +1,7 @@
 """kitoken's .kit, with the ids that kitoken gives for it."""
 
+from array import array
+from dataclasses import replace
 from math import isfinite
 
 from tokenloom import limits
@@ -20,7 +22,7 @@ from tokenloom.formats.kitoken.schema import Kit, Special, parse
 from tokenloom.formats.kitoken.steps import read_decoders, read_steps
 from tokenloom.formats.pieces import index_text
 from tokenloom.formats.settings import ROLES
-from tokenloom.kernels.reading.entries import first_repeat
+from tokenloom.kernels.reading.vocabularies import repeats, revise
 from tokenloom.kernels.tokens import Tokens
 
 NAME = "kitoken"
@@ -40,12 +42,13 @@ def read(file: File, options: Options) -> Definition:
     kit = kit._replace(specials=[s for s in kit.specials if s.id != _NO_ID and s.content])
     if any(special.id >= limits.MAX_IDS for special in kit.specials):
         raise file.malformed("specials", f"an id is past the limit of {limits.MAX_IDS - 1:,}")
-    if not kit.order or first_repeat(Tokens(kit.vocabulary)) is not None:
+    tokens = Tokens(kit.vocabulary)
+    if not kit.order or repeats(tokens):
         raise file.malformed("model.vocab", "it is empty, or lists a token twice")
     if "WordEnd" in kit.templates:
         raise file.unsupported("templates", "WordEnd has no exact counterpart")
     matching = _matching(kit.specials)
-    model = _model(file, kit, _vocabulary(file, kit, set(matching)))
+    model = _model(file, kit, tokens, _vocabulary(file, kit, tokens, set(matching)))
     normalizers, splitters = read_steps(file, kit)
     return Definition(
         model,
@@ -72,36 +75,40 @@ def _matching(specials: list[Special]) -> list[Special]:
     return list(found.values())
 
 
-def _vocabulary(file: File, kit: Kit, matching: set[Special]) -> Vocabulary:
+def _vocabulary(file: File, kit: Kit, tokens: Tokens, matching: set[Special]) -> Vocabulary:
     """With scores, `<0xHH>` for lone bytes, and the special tokens that only the model has."""
     count = max([len(kit.vocabulary), *(special.id + 1 for special in kit.specials)])
-    tokens = [*kit.vocabulary, *[b""] * (count - len(kit.vocabulary))]
     kinds = bytearray(kit.vocabulary.kinds.ljust(count, b"\0"))
+    texts = {}
     for special in kit.specials:
         is_unknown = special.kind == "Unknown"
         if not kinds[special.id] and (is_unknown or special not in matching):
-            tokens[special.id] = special.content.encode()
+            texts[special.id] = special.content.encode()
             kinds[special.id] = TokenKind.UNKNOWN if is_unknown else TokenKind.CONTROL
-    scores = [0.0] * count
+    scores = _scores(file, kit, count)
+    if kit.model == "BytePair" and not kit.setting:
+        return replace(revise(tokens, kinds, texts).vocabulary, scores=scores)
+    for byte in range(0x80, 0x100):
+        if (found := tokens.find(bytes([byte]))) is not None:
+            texts[found], kinds[found] = b"<0x%02X>" % byte, TokenKind.BYTE
+        elif kit.fallback[:1] == ["Bytes"] and byte in _UPPER_BYTES:
+            raise file.unsupported("fallback", f"Bytes, with no token for byte {byte:#x}")
+    vocabulary = replace(revise(tokens, kinds, texts).vocabulary, scores=scores)
+    return index_text(file, "model.vocab", vocabulary).vocabulary
+
+
+def _scores(file: File, kit: Kit, count: int) -> bytes:
     # BytePair prefers the token that is listed first.
     values = kit.scores if kit.model == "Unigram" else range(-1, -1 - len(kit.order), -1)
     if len(values) != len(kit.order) or not isfinite(sum(values)):
         raise file.malformed("model.scores", "expected a finite score for each token")
+    scores = array("d", bytes(8 * count))
     for token_id, value in zip(kit.order, values, strict=True):
         scores[token_id] = value
-    if kit.model == "BytePair" and not kit.setting:
-        return Vocabulary.from_tokens(tokens, kinds=kinds, scores=scores)
-    index = Tokens(kit.vocabulary)
-    for byte in range(0x80, 0x100):
-        if (found := index.find(bytes([byte]))) is not None:
-            tokens[found], kinds[found] = b"<0x%02X>" % byte, TokenKind.BYTE
-        elif kit.fallback[:1] == ["Bytes"] and byte in _UPPER_BYTES:
-            raise file.unsupported("fallback", f"Bytes, with no token for byte {byte:#x}")
-    vocabulary = Vocabulary.from_tokens(tokens, kinds=kinds, scores=scores)
-    return index_text(file, "model.vocab", vocabulary).vocabulary
+    return scores.tobytes()
 
 
-def _model(file: File, kit: Kit, vocabulary: Vocabulary) -> Model:
+def _model(file: File, kit: Kit, listed: Tokens, vocabulary: Vocabulary) -> Model:
     uses_bytes = kit.fallback[:1] == ["Bytes"]
     unknown_id = next((s.id for s in kit.specials if s.kind == "Unknown"), None)
     fuses = _fuses_unknown(file, kit, unknown_id)
@@ -126,9 +133,8 @@ def _model(file: File, kit: Kit, vocabulary: Vocabulary) -> Model:
     if unknown_id is not None and not fuses:
         raise file.unsupported("processing", "Unigram needs a Collapse of the unknown id")
     # kitoken turns to the unknown id only where no token ends, and others weigh it against tokens.
-    index = Tokens(kit.vocabulary)
     for character in sorted(set(kit.vocabulary.data.decode(errors="ignore"))):
-        if index.find(character.encode()) is None:
+        if listed.find(character.encode()) is None:
             raise file.unsupported("model.vocab", f"{character!r} is in a token, but is not one")
     return Unigram(vocabulary, unknown_id)
 

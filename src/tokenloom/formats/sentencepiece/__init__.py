@@ -18,8 +18,9 @@ from tokenloom.definition import (
 from tokenloom.formats.file import File, Options
 from tokenloom.formats.pieces import index_text
 from tokenloom.formats.sentencepiece.schema import ModelField, NormalizerField, TrainerField
-from tokenloom.kernels.reading.entries import EntryError, first_repeat
+from tokenloom.kernels.reading.entries import EntryError
 from tokenloom.kernels.reading.protobuf import read_fields, read_pieces
+from tokenloom.kernels.reading.vocabularies import repeats
 from tokenloom.kernels.tokens import Tokens
 
 NAME = "SentencePiece"
@@ -165,8 +166,8 @@ def _normalizer(spec: _Spec) -> SentencePieceNormalizer:
 
 def _check_pieces(file: File, tokens: Tokens, byte_fallback: bool) -> None:
     vocabulary: Vocabulary = tokens.vocabulary
-    if (repeat := first_repeat(tokens)) is not None:
-        raise file.malformed("pieces", f"{vocabulary[repeat].decode()!r} is listed twice")
+    if repeated := repeats(tokens):
+        raise file.malformed("pieces", f"{vocabulary[repeated[0]].decode()!r} is listed twice")
     if (count := vocabulary.kinds.count(TokenKind.UNKNOWN)) != 1:
         raise file.malformed("pieces", f"expected one unknown piece, found {count}")
     byte_pieces = {vocabulary[i] for i in vocabulary.ids_of_kind(TokenKind.BYTE)}

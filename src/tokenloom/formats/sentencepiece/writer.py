@@ -9,15 +9,10 @@ from tokenloom.definition import TokenKind
 from tokenloom.formats.conversion import Conversion
 from tokenloom.formats.sentencepiece import ROLE_PIECES, ModelType
 from tokenloom.formats.sentencepiece.schema import ModelField, NormalizerField, TrainerField
+from tokenloom.kernels.reading.vocabularies import repeats, revise
 from tokenloom.kernels.tokens import Tokens
 from tokenloom.kernels.writing.output import Output
-from tokenloom.kernels.writing.pieces import (
-    holds_past_start,
-    repeats,
-    revise,
-    spells_alone,
-    sums_exactly,
-)
+from tokenloom.kernels.writing.pieces import holds_past_start, spells_alone, sums_exactly
 from tokenloom.kernels.writing.records import write_pieces
 
 _MARK = "▁"

@@ -17,8 +17,9 @@ from tokenloom.errors import ArgumentError, ArgumentTypeError
 from tokenloom.formats.added import refuse_surrogates
 from tokenloom.formats.file import File, Options
 from tokenloom.formats.tiktoken.encodings import ENCODINGS, PATTERNS, Encoding, fingerprint
-from tokenloom.kernels.reading.entries import EntryError, first_repeat
+from tokenloom.kernels.reading.entries import EntryError
 from tokenloom.kernels.reading.ranks import read_ranks
+from tokenloom.kernels.reading.vocabularies import repeats
 from tokenloom.kernels.tokens import Tokens
 
 NAME = "tiktoken"
@@ -82,8 +83,8 @@ def _read_vocabulary(file: File) -> Vocabulary:
     except EntryError as error:
         raise file.malformed("", error.args[1]) from None
     # Of equal tokens the file means the last, and a Vocabulary the one with the highest id.
-    if not entries.ascending and (repeat := first_repeat(Tokens(vocabulary))) is not None:
-        raise file.malformed("", f"the token of rank {repeat} is listed twice")
+    if not entries.ascending and (repeated := repeats(Tokens(vocabulary))):
+        raise file.malformed("", f"the token of rank {repeated[0]} is listed twice")
     return vocabulary
 
 

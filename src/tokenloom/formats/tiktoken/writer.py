@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from tokenloom.definition import BPE, Definition, Regex, Split, TokenKind
 from tokenloom.formats.conversion import Conversion
+from tokenloom.kernels.reading.vocabularies import repeats, revise
 from tokenloom.kernels.tokens import Tokens
 from tokenloom.kernels.writing.output import Output
-from tokenloom.kernels.writing.pieces import repeats, revise
 from tokenloom.kernels.writing.records import write_ranks
 
 _NORMAL_ONLY = bytes(kind == TokenKind.NORMAL for kind in range(256))

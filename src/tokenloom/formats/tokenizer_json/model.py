@@ -8,8 +8,9 @@ from tokenloom.definition.alphabet import BYTE_ALPHABET, read_bytes
 from tokenloom.formats import pieces
 from tokenloom.formats.file import File
 from tokenloom.formats.node import Node
-from tokenloom.kernels.reading.entries import EntryError, to_raw_bytes
+from tokenloom.kernels.reading.entries import EntryError
 from tokenloom.kernels.reading.json import read_members
+from tokenloom.kernels.reading.vocabularies import to_raw_bytes
 from tokenloom.kernels.tokens import Tokens
 
 

@@ -10,9 +10,9 @@ from tokenloom.definition.alphabet import read_bytes
 from tokenloom.formats.conversion import Conversion
 from tokenloom.formats.tokenizer_json import step_writers as steps
 from tokenloom.formats.tokenizer_json.model_writers import write_model
+from tokenloom.kernels.reading.vocabularies import repeats, revise, to_alphabet
 from tokenloom.kernels.tokens import Tokens
 from tokenloom.kernels.writing.output import Output
-from tokenloom.kernels.writing.pieces import repeats, revise, to_alphabet
 
 _ADDED_FIELDS = ("id", "content", "single_word", "lstrip", "rstrip", "normalized", "special")
 

@@ -1,25 +1,16 @@
-"""What the parsers share: collecting tokens, and checking and respelling the result."""
+"""Collects the tokens that a parser finds, in any order, into a Vocabulary."""
 
 import cython
 from cython import cast, size_t, sizeof
 from cython.cimports.libc.string import memcpy
-from cython.cimports.tokenloom.kernels.base import Text, U8s, U32s, release, reserve, u8, u32, u64
+from cython.cimports.tokenloom.kernels.base import U8s, U32s, release, reserve, u32, u64
 from cython.cimports.tokenloom.kernels.reading.entries import Entry, EntryRef
 from cython.cimports.tokenloom.kernels.tokens import (
-    ABSENT,
-    LITERAL,
     NORMAL,
-    Tokens,
-    TokenTableRef,
-    find_token,
-    token_size,
-    token_text,
 )
-from cython.cimports.tokenloom.kernels.utf8 import char_size, continues, read_char
 
 from tokenloom import limits
 from tokenloom.definition import Vocabulary
-from tokenloom.definition.alphabet import BYTE_ALPHABET
 
 
 class EntryError(ValueError):
@@ -98,60 +89,3 @@ def _by_id(collected: Entries, starts: U32s) -> bytes:
         )
         start = entries[at].end
     return bytes(data)
-
-
-def first_repeat(tokens: Tokens) -> int | None:
-    """The lowest id whose token is listed again."""
-    table: TokenTableRef = cython.address(tokens.table)
-    token: u32
-    for token in range(table.count):
-        if table.kinds[token] != ABSENT and table.kinds[token] != LITERAL:  # noqa: SIM102
-            if find_token(table, token_text(table, token), token_size(table, token)) != token:
-                return token
-    return None
-
-
-def first_not_utf8(tokens: Tokens) -> int | None:
-    """The lowest id whose token is not UTF-8."""
-    table: TokenTableRef = cython.address(tokens.table)
-    valid: size_t = table.starts[table.count]
-    try:
-        tokens.vocabulary.data.decode()
-    except UnicodeDecodeError as error:
-        valid = error.start
-    token: u32
-    for token in range(table.count):
-        end: u32 = table.starts[token + 1]
-        if end > valid or (end < valid and continues(table.data[end])):
-            return token
-    return None
-
-
-def to_raw_bytes(tokens: Tokens) -> Vocabulary:
-    """Read valid UTF-8 tokens in the byte alphabet. The others stay as they are, and LITERAL."""
-    byte_of = cython.declare(cython.short[0x200], [-1] * 0x200)  # type: ignore
-    for byte, character in enumerate(BYTE_ALPHABET):
-        byte_of[ord(character)] = byte
-    table: TokenTableRef = cython.address(tokens.table)
-    data: bytearray = bytearray(table.starts[table.count])
-    start_array: bytearray = bytearray(4 * (table.count + 1))
-    kinds: bytearray = bytearray(tokens.vocabulary.kinds)
-    out: U8s = data
-    starts: U32s = cast(U32s, cast(U8s, start_array))
-    size: u32 = 0
-    token: u32
-    for token in range(table.count):
-        at: Text = token_text(table, token)
-        end: Text = at + token_size(table, token)
-        while at < end:
-            code: u32 = read_char(at)
-            if code >= 0x200 or byte_of[code] < 0:
-                kinds[token] = LITERAL
-                memcpy(out + starts[token], token_text(table, token), token_size(table, token))
-                size = starts[token] + token_size(table, token)
-                break
-            out[size] = cast(u8, byte_of[code])
-            size += 1
-            at += char_size(at[0])
-        starts[token + 1] = size
-    return Vocabulary(out[:size], bytes(start_array), bytes(kinds), tokens.vocabulary.scores)

@@ -51,12 +51,12 @@ class MergeList:
     def unformed(self) -> list[int]:
         """The NORMAL tokens that no merge makes."""
         formed: bytearray = _formed(self)
+        found = []
         token: u32
-        return [
-            token
-            for token in range(self.table.count)
-            if not formed[token] and self.table.kinds[token] == NORMAL
-        ]
+        for token in range(self.table.count):
+            if not formed[token] and self.table.kinds[token] == NORMAL:
+                found.append(token)
+        return found
 
     def as_scores(self) -> bytes:
         """A float64 for each id, which is higher the sooner a merge makes it."""
