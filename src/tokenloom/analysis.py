@@ -77,6 +77,11 @@ def _build_walker(engine: Engine) -> Walker:
         byte_level=isinstance(model, BPE) and model.byte_level,
         # A byte token stands for just its own byte of the text.
         plain_bytes=not (prefix or suffix or falls_back_by_run),
+        # Bytes that are no token are dropped, and the offsets after them slide back.
+        slides=isinstance(model, BPE)
+        and model.byte_level
+        and model.unknown_id is None
+        and not (model.byte_fallback or prefix),
         # The piece of an unknown token is its text.
         spells_unknown=sentencepiece or isinstance(model, Unigram),
         # An unknown token is a run of characters that are no token, which shows without the model.

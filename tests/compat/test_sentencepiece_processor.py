@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+from collections import deque
 from itertools import product
 from random import Random
 
@@ -155,6 +156,44 @@ def test_errors(kind, tmp_path):
     empty = Both()
     for method, *arguments in (["encode", "a"], ["vocab_size"], ["bos_id"]):
         empty.agree(method, *arguments)
+
+
+def test_the_first_item_says_whether_results_are_bytes():
+    both, _, _ = random_case("UNIGRAM", 0)
+    for given in (b"a", [b"a", "é"], ["é", b"a"], [[], [b"a"], ["é"]], [["é"], [b"a"]]):
+        for wanted in (None, str, "proto", "offset_mapping"):
+            both.agree("decode", given, out_type=wanted)
+        both.agree("encode", given, out_type="offset_mapping")
+
+
+def test_lookups_take_any_sequence():
+    both, _, _ = random_case("UNIGRAM", 0)
+    for ids in (range(3), deque([2, 1]), (1,), np.arange(3), [np.int64(2)], [1, 10**6], [1, -1]):
+        for method in ("id_to_piece", "get_score", "is_control"):
+            both.agree(method, ids)
+    pieces = [*both.theirs.id_to_piece(range(3)), "", "no such piece" * 99] * 20
+    for given in (pieces, tuple(pieces), np.array(pieces), [*pieces, None]):
+        both.agree("piece_to_id", given)
+
+
+@pytest.mark.parametrize("library", [spm, sentencepiece])
+def test_a_subclass_is_asked(library):
+    class Wider(library.SentencePieceProcessor):
+        def __len__(self):
+            return super().__len__() + self.vocab_size()
+
+        def GetPieceSize(self):
+            return 100
+
+        def PieceToId(self, piece):
+            return -7
+
+        def Decode(self, input, **options):
+            return "mine"
+
+    model = random_case("BPE", 0)[0].theirs
+    wider = Wider(model_proto=model.serialized_model_proto())
+    assert (len(wider), wider["a"], wider.decode_ids([1])) == (100 + len(model), -7, "mine")
 
 
 def test_bytes_that_are_not_utf8_are_refused():

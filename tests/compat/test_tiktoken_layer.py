@@ -6,6 +6,7 @@ import pickle
 import shutil
 import sys
 from functools import partial
+from itertools import product
 
 import numpy as np
 import pytest
@@ -132,6 +133,9 @@ def test_attributes_and_wrong_types(both):
         assert_same(both, "encode_ordinary", text)
         assert_same(both, "encode_ordinary_batch", [text])
     assert_same(both, "encode_batch", ["a"], num_threads=0)
+    for size in (1, 3000):
+        assert_same(both, "encode_batch", ["a" * size], num_threads=None)
+        assert_same(both, "encode_ordinary_batch", ["a" * size], num_threads=None)
     assert {name for name in dir(theirs) if name[0] != "_"} <= set(dir(ours))
 
 
@@ -143,6 +147,36 @@ def test_the_constructor():
     for ranks in [{}, {b"a": 0, b"b": 0}, {b"a": -1}, {b"a": 1 << 31}, {"a": 0}]:
         with pytest.raises(TokenloomError):
             tiktoken.Encoding("bad", **SMALL | {"mergeable_ranks": ranks})
+
+
+def test_a_special_token_may_not_take_a_rank():
+    with pytest.raises(TokenloomError, match="the rank of b'th'"):
+        tiktoken.Encoding("small", **SMALL | {"special_tokens": {END: RANKS[b"th"]}})
+
+
+@pytest.mark.parametrize("library", [tiktoken, real])
+def test_a_batch_asks_a_subclass(library):
+    class Marking(library.Encoding):
+        def encode(self, text, **options):
+            return [*super().encode(text, **options), 300]
+
+        def encode_ordinary(self, text):
+            return [302]
+
+    marking = Marking("small", **SMALL)
+    assert marking.encode_batch(["a"]) == [[97, 300]]
+    assert marking.encode_ordinary_batch(["a"]) == [[302]]
+
+
+def test_tokens_with_long_shared_starts():
+    tails = [bytes(tail) for size in range(5) for tail in product(b"\0a\x7f", repeat=size)]
+    long = [start + tail for start in (b"ab", b"abcdefgh", b"a" * 200) for tail in tails]
+    ranks = RANKS | {token: 400 + rank for rank, token in enumerate(long[::-1])}
+    settings = SMALL | {"mergeable_ranks": ranks}
+    both = ours, theirs = tiktoken.Encoding("a", **settings), real.Encoding("a", **settings)
+    assert_same(both, "token_byte_values")
+    assert_same(both, "encode_single_token", long[-1])
+    assert ours.encode_with_unstable("abcde")[1] == sorted(theirs.encode_with_unstable("abcde")[1])
 
 
 def test_encodings_by_name(cache):

@@ -122,18 +122,33 @@ def test_sentencepiece_words_start_at_spaces():
             continuing_subword_prefix="#",
             end_of_word_suffix="$",
         ),
+        tokenizers.models.BPE({"b": 0, "a": 1, "b$": 2}, [], end_of_word_suffix="$"),
+        tokenizers.models.BPE(
+            {piece: i for i, piece in enumerate([*"ab0x3C>", "<0x3C>"])}, [], byte_fallback=True
+        ),
         tokenizers.models.Unigram([("?", 0), ("a", -1), ("<0xC3>", 0), ("<0xA9>", 0)], 0, True),
         tokenizers.models.WordLevel({"?": 0, "ab": 1}, "?"),
     ],
-    ids=["dropping", "fusing", "affixes", "unigram", "words"],
+    ids=["dropping", "fusing", "affixes", "dropping a word", "a byte's name", "unigram", "words"],
 )
 def test_text_that_the_tokens_do_not_spell(model, tmp_path):
     library = tokenizers.Tokenizer(model)
     library.pre_tokenizer = tokenizers.pre_tokenizers.WhitespaceSplit()
     library.save(str(tmp_path / "tokenizer.json"))
     tok = tokenloom.load(tmp_path / "tokenizer.json")
-    for text in ["aXb ab", "X a", "ééa YYa aX ab ?", "b ab aab a é"]:
+    for text in ["aXb ab", "X a", "ééa YYa aX ab ?", "b ab aab a é", "a ab", "<0x3C> a"]:
         assert_same(tok, library, text)
+
+
+def test_offsets_slide_where_bytes_are_dropped(tmp_path):
+    pieces = ["»", "¿", ".", "Ġ", "..", "Ã", "©"]
+    model = tokenizers.models.BPE({piece: i for i, piece in enumerate(pieces)}, [(".", ".")])
+    library, chooser = tokenizers.Tokenizer(model), random.Random(0)
+    library.pre_tokenizer = tokenizers.pre_tokenizers.ByteLevel(add_prefix_space=False)
+    library.save(str(tmp_path / "tokenizer.json"))
+    tok = tokenloom.load(tmp_path / "tokenizer.json")
+    for length in [*range(9)] * 20:
+        assert_same(tok, library, "".join(chooser.choices("\ufeff..!x é\x04", k=length)))
 
 
 def test_byte_offsets_and_bytes_as_text():

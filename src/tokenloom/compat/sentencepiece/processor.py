@@ -63,7 +63,8 @@ class SentencePieceProcessor(calls.Calls, lookups.Lookups):  # the second is for
 
     piece_size = vocab_size = calls.Calls.GetPieceSize
     encode = Tokenize = calls.Calls.Encode
-    decode = Detokenize = DecodeIds = DecodePieces = calls.Calls.Decode
+    decode = Detokenize = calls.Calls.Decode
+    DecodePieces = calls.Calls.DecodeIds
     DecodeIdsAsProto = DecodePiecesAsProto = _fixing("Decode", "proto")
     EncodeAsNumpy = _fixing("Encode", "numpy")
     EncodeAsProto = _fixing("Encode", "proto")

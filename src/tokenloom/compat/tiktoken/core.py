@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Collection, Iterable, Mapping, Sequence, Set
-from functools import cached_property, lru_cache
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from itertools import accumulate, compress
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 from tokenloom import limits
 from tokenloom.batch import Batch, usable_cores
+from tokenloom.compat.tiktoken.specials import Allowed, Disallowed, Specials
 from tokenloom.compat.tiktoken.unstable import Endings
 from tokenloom.definition import Definition, Vocabulary
 from tokenloom.errors import ArgumentError, ArgumentTypeError, InvalidTokenError, TokenloomError
@@ -20,9 +20,6 @@ from tokenloom.tokenizer import Tokenizer
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
-
-Allowed = Literal["all"] | Set[str]
-Disallowed = Literal["all"] | Collection[str]
 
 _NONE: frozenset[str] = frozenset()
 _CONTINUATIONS = bytes(range(0x80, 0xC0))
@@ -53,6 +50,14 @@ class Encoding(Screen):
         explicit_n_vocab: int | None = None,
     ) -> None:
         self._adopt(name, assemble(_vocabulary(mergeable_ranks), pat_str, special_tokens))
+        vocabulary = self.tokenizer.definition.model.vocabulary
+        for token, rank in special_tokens.items():
+            is_ranked = rank < len(vocabulary) and vocabulary.kinds[rank]
+            if is_ranked and vocabulary[rank] != token.encode():
+                raise ArgumentError(
+                    f"the special token {token!r} has the id {rank}, which is the rank of "
+                    f"{vocabulary[rank]!r}. Give it one above {max(mergeable_ranks.values())}"
+                )
         count = len(mergeable_ranks) + len(special_tokens)
         if explicit_n_vocab and not explicit_n_vocab == count == self.n_vocab:
             raise VocabularySizeError(
@@ -73,10 +78,10 @@ class Encoding(Screen):
         self._pat_str: str = definition.splitters[0].pattern.source  # type: ignore[union-attr]
         self._special_tokens = dict(self.tokenizer.special_tokens)
         self._special_token_values = set(self._special_tokens.values())
-        self._specials = frozenset(self._special_tokens)
+        self._specials = Specials(self._special_tokens)
         engine = self.tokenizer.engine
         self._plain, self._ranked = engine.encoder(False), engine.tokens
-        self._telltale = _telltale(self._specials)
+        self._telltale = self._specials.telltale
 
     def __repr__(self) -> str:
         return f"<Encoding {self.name!r}>"
@@ -89,7 +94,7 @@ class Encoding(Screen):
         return self._of, (self.name, self.tokenizer.definition)
 
     def _encode_checked(self, text: str, allowed: Allowed, disallowed: Disallowed) -> list[int]:
-        specials = self._parsed([text], allowed, disallowed)
+        specials = self._specials.parsed([text], allowed, disallowed)
         return self.tokenizer.encode(text, parse_special_tokens=specials)
 
     def encode_to_numpy(
@@ -106,29 +111,40 @@ class Encoding(Screen):
         batch = self._batch([text], 1, allowed_special, disallowed_special)
         return batch.ids.astype(np.uint32, copy=False)
 
-    def encode_ordinary_batch(self, text: list[str], *, num_threads: int = 8) -> list[list[int]]:
+    def encode_ordinary_batch(
+        self, text: list[str], *, num_threads: int | None = 8
+    ) -> list[list[int]]:
         """`encode_ordinary` of each text, on up to `num_threads` threads."""
-        rows = self._encode_few(text) if num_threads > 0 else None
+        if type(self).encode_ordinary is not Screen.encode_ordinary:
+            return list(map(self.encode_ordinary, text))
+        rows = self._encode_few(text, num_threads)
         return rows or self._batch(text, num_threads, _NONE, _NONE).tolist()
 
     def encode_batch(
         self,
         text: list[str],
         *,
-        num_threads: int = 8,
+        num_threads: int | None = 8,
         allowed_special: Allowed = _NONE,
         disallowed_special: Disallowed = "all",
     ) -> list[list[int]]:
         """`encode` of each text, on up to `num_threads` threads."""
-        usual = num_threads > 0 and (disallowed_special == "all" or not disallowed_special)
-        rows = self._encode_few(text) if usual else None
+        if type(self).encode is not Screen.encode:
+            return [
+                self.encode(
+                    t, allowed_special=allowed_special, disallowed_special=disallowed_special
+                )
+                for t in text
+            ]
+        usual = disallowed_special == "all" or not disallowed_special
+        rows = self._encode_few(text, num_threads) if usual else None
         return rows or self._batch(text, num_threads, allowed_special, disallowed_special).tolist()
 
     def encode_with_unstable(
         self, text: str, *, allowed_special: Allowed = _NONE, disallowed_special: Disallowed = "all"
     ) -> tuple[list[int], list[list[int]]]:
         """The ids that no further text can change, and the ways in which the rest may go on."""
-        specials = self._parsed([text], allowed_special, disallowed_special)
+        specials = self._specials.parsed([text], allowed_special, disallowed_special)
         ids = self.tokenizer.encode(text, parse_special_tokens=specials)
         stable, rest = self._endings.split(ids, self._special_token_values)
         return stable, self._endings.completions(rest)
@@ -190,7 +206,7 @@ class Encoding(Screen):
     @cached_property
     def special_tokens_set(self) -> set[str]:
         """The special tokens' texts."""
-        return set(self._specials)
+        return set(self._special_tokens)
 
     @cached_property
     def _mergeable_ranks(self) -> dict[bytes, int]:
@@ -207,52 +223,14 @@ class Encoding(Screen):
         return Endings(self.tokenizer)
 
     def _batch(
-        self, texts: Iterable[str], threads: int, allowed: Allowed, disallowed: Disallowed
+        self, texts: Iterable[str], threads: int | None, allowed: Allowed, disallowed: Disallowed
     ) -> Batch:
         texts = list(texts)
         return self.tokenizer.encode_batch(
             texts,
-            parse_special_tokens=self._parsed(texts, allowed, disallowed),
-            threads=min(threads, usable_cores()),
+            parse_special_tokens=self._specials.parsed(texts, allowed, disallowed),
+            threads=threads and min(threads, usable_cores()),
         )
-
-    def _parsed(
-        self, texts: list[str], allowed: Allowed, disallowed: Disallowed
-    ) -> bool | Set[str]:
-        """Check the texts, and give tokenloom's `parse_special_tokens` for them."""
-        if isinstance(allowed, str) and allowed != "all":
-            raise ArgumentTypeError('allowed_special takes "all" or a set of tokens')
-        for text in texts:
-            if not isinstance(text, str):
-                raise ArgumentTypeError(f"a text must be a str, not {type(text).__name__}")
-        chosen = self._specials if allowed == "all" else self._specials.intersection(allowed)
-        refused = _others(self._specials, chosen) if disallowed == "all" else disallowed
-        if refused:
-            pattern, telltale = _finder(frozenset(refused))
-            for text in texts:
-                if telltale in text and (found := pattern.search(text)):
-                    raise ArgumentError(
-                        f"the text holds the disallowed special token {found[0]!r}. To encode it "
-                        f"as that token, pass allowed_special={{{found[0]!r}}}; to encode it as "
-                        "ordinary text, pass disallowed_special=()"
-                    )
-        return bool(chosen) if len(chosen) in (0, len(self._specials)) else chosen
-
-
-@lru_cache(32)
-def _others(specials: frozenset[str], allowed: frozenset[str]) -> frozenset[str]:
-    return specials - allowed
-
-
-@lru_cache(32)
-def _finder(tokens: frozenset[str]) -> tuple[re.Pattern[str], str]:
-    return re.compile("|".join(map(re.escape, tokens))), _telltale(tokens)
-
-
-def _telltale(tokens: frozenset[str]) -> str:
-    """A character that all the tokens have, or nothing. One character is quick to rule out."""
-    shared = set.intersection(*map(set, tokens)) if tokens else {"\0"}
-    return max((character for character in shared if not character.isalnum()), default="")
 
 
 def _as_bytes(text: str | bytes) -> bytes:

@@ -27,6 +27,7 @@ cdef class Aligner:
     cdef Status align_source(self, Encoder encoder, const Source* source, bint in_bytes, size_t limit, bint from_end, Workspace work, Aligned out) noexcept nogil
     cdef Status align_parts(self, Encoder encoder, const Source* source, size_t start, bint in_bytes, size_t limit, Workspace work, Aligned out) noexcept nogil
     cdef Status align_part(self, Encoder encoder, const Source* part, u32 edges, Workspace work, Walk* walk) noexcept nogil
+    cdef Status walk_part(self, Encoder encoder, u32 edges, double score, Workspace work, Walk* walk) noexcept nogil
 
 
 cdef inline Token* tokens_of(Aligned aligned) noexcept nogil:

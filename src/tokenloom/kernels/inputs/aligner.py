@@ -230,6 +230,24 @@ class Aligner:
         if status:
             return status
         walk.ids, walk.id_count, walk.next_id = work.ids.data, work.ids.size // walk.width, 0
+        before: Walk = walk[0]
+        mark: size_t = walk.tokens.size
+        status = self.walk_part(encoder, edges, score, work, walk)
+        if rarely(not status and walk.next_id != walk.id_count):
+            # A piece took ids that only seemed to spell it, as when the model drops its own text.
+            # With no ids to follow, every piece goes to the model.
+            walk[0] = before
+            walk.tokens.size, walk.id_count = mark, 0
+            status = self.walk_part(encoder, edges, score, work, walk)
+        return status
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def walk_part(
+        self, encoder: Encoder, edges: u32, score: cython.double, work: Workspace, walk: WalkRef
+    ) -> Status:
+        status: Status = OK
         whole: Piece = Piece(0, work.text.size, NO_TOKEN)
         segments: Pieces = address(whole)
         count: size_t = 1

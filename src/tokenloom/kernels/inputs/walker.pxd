@@ -45,7 +45,7 @@ cdef class Walker:
     cdef bytearray known_storage
     cdef Text known  # NULL unless unknown tokens are runs
     cdef u32 unknown, prefix_size, suffix_size
-    cdef bint byte_level, plain_bytes, spells_unknown, one_piece, marks_words, trims
+    cdef bint byte_level, plain_bytes, slides, spells_unknown, one_piece, marks_words, trims
 
     cdef Status add_segment(self, Encoder encoder, Piece segment, u32 edges, double score, Workspace work, Walk* walk) noexcept nogil
     cdef bint follow(self, Text text, Span* origins, Piece piece, Walk* walk) noexcept nogil

@@ -39,6 +39,7 @@ from cython.cimports.tokenloom.kernels.inputs.walker import (
     source_of,
     starts_known,
 )
+from cython.cimports.tokenloom.kernels.models.model import ModelRunRef
 from cython.cimports.tokenloom.kernels.tokens import (
     NORMAL,
     USER_DEFINED,
@@ -69,6 +70,7 @@ class Walker:
         suffix_size: int,
         byte_level: bool,
         plain_bytes: bool,
+        slides: bool,
         spells_unknown: bool,
         unknown_runs: bool,
         one_piece: bool,
@@ -79,7 +81,7 @@ class Walker:
         self.unknown = NO_TOKEN if unknown is None else unknown
         self.prefix_size, self.suffix_size = prefix_size, suffix_size
         self.byte_level, self.plain_bytes = byte_level, plain_bytes
-        self.spells_unknown = spells_unknown
+        self.slides, self.spells_unknown = slides, spells_unknown
         self.one_piece, self.marks_words = one_piece, marks_words
         self.spaces, self.trims = trimmed_spaces, bool(trimmed_spaces)
         if unknown_runs:
@@ -217,6 +219,8 @@ class Walker:
             text, piece.start, piece.end, address(work.model)
         )
         work.model.wants_spans = False
+        if self.slides and not status:
+            _slide(self.table, text + piece.start, piece.start, address(work.model))
         i: size_t
         for i in range(0 if status else work.model.ids.size // 4):
             token: u32 = cast(U32s, work.model.ids.data)[i]
@@ -306,6 +310,38 @@ def _spelled_size(walker: Walker, token: u32, text: Text, room: u32, is_first: c
     differ: u64 = (load64(spelled) ^ load64(text)) & load64(mask)
     differ |= (load64(spelled + 8) ^ load64(text + 8)) & load64(mask + 8)
     return 0 if differ else size
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _slide(table: TokenTableRef, text: Text, start: u32, run: ModelRunRef) -> cython.void:
+    """Spans add up the sizes of what is kept. Count those in the byte alphabet, as tokenizers does.
+
+    There a printable ASCII byte takes one byte, and any other two.
+    """
+    at: u32 = 0
+    ahead: cython.int = 0  # how far past `text[at]` the tokens so far reach
+    i: size_t
+    j: u32
+    for i in range(run.ids.size // 4):
+        span: Spans = cast(Spans, run.spans.data) + i
+        own: Text = token_text(table, cast(U32s, run.ids.data)[i])
+        size: u32 = span.end - span.start
+        span.start = start + at
+        for j in range(size):
+            ahead += _width(own[j])
+        while ahead >= _width(text[at]):
+            ahead, at = ahead - _width(text[at]), at + 1
+        span.end = start + at + (ahead > 0)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _width(byte: u32) -> cython.int:
+    return 1 if 0x21 <= byte <= 0x7E else 2
 
 
 def single_characters(tokens: Tokens) -> bytearray:

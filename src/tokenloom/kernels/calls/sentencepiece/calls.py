@@ -11,12 +11,14 @@ from cython.cimports.tokenloom.kernels.calls.sentencepiece.lookups import Lookup
 from cython.cimports.tokenloom.kernels.calls.sentencepiece.model import (
     IDS,
     MAPPING,
+    PIECE_BYTES,
     PIECES,
     PROTO,
     Ask,
     AskRef,
     Form,
     Loaded,
+    is_sequence,
 )
 from cython.cimports.tokenloom.kernels.calls.sentencepiece.normalizer import Normalizer
 
@@ -84,6 +86,9 @@ class Calls(Lookups):
         if ask.samples:
             nbest_size = usual.nbest_size if nbest_size is None else nbest_size
             _set_sampling(address(ask), model, nbest_size, usual.alpha if alpha is None else alpha)
+        if ask.form == MAPPING and ask.return_bytes < 0:
+            first = input[0] if isinstance(input, list) and input else input
+            ask.return_bytes = isinstance(first, bytes)
         if not isinstance(input, list):
             return model.encode(input, address(ask))
         if ask.samples or ask.form >= PROTO:
@@ -147,15 +152,22 @@ class Calls(Lookups):
         dimensions = 1 if type(input) is list or type(input) is int else getattr(input, "ndim", 1)
         if dimensions == 0:
             input = input.item()
-        if not _is_sequence(input):
+        if not is_sequence(input):
             input = [] if input is None or input in ("", b"") else [input]
         model: Loaded = self.model()
+        is_batch: cython.bint = dimensions > 1 or (len(input) > 0 and is_sequence(input[0]))
+        if _starts_with_bytes(input, is_batch):
+            ask.form, ask.return_bytes = max(ask.form, PIECE_BYTES), 1
         try:
-            if dimensions > 1 or (len(input) and _is_sequence(input[0])):
+            if is_batch:
                 return [model.decode(row, address(ask)) for row in _heeding(input)]
             return model.decode(input, address(ask))
         except InvalidTokenError as error:
             raise IdError(str(error)) from None
+
+    def DecodeIds(self, input: Any, return_type: Any = None, **options: Any) -> Any:
+        """`Decode`, which takes pieces as well."""
+        return self.Decode(input, return_type=return_type, **options)
 
     def Normalize(self, input: Any, with_offsets: Any = None) -> Any:
         """The text as the model sees it and, if asked, where each of its units came from."""
@@ -170,6 +182,17 @@ class Calls(Lookups):
         if usual is None:
             raise StatusError("no model is loaded")
         return usual
+
+
+@cython.cfunc
+def _starts_with_bytes(input: Any, is_batch: cython.bint) -> cython.bint:
+    """Whether the first piece of all is `bytes`, which makes every result so."""
+    if type(input) is not list and hasattr(input, "dtype"):
+        return False
+    for row in input if is_batch else (input,):
+        if is_sequence(row) and len(row):
+            return isinstance(row[0], bytes)
+    return False
 
 
 def _heeding(items: Any) -> Iterator[Any]:
@@ -244,10 +267,3 @@ def _threads(usual: Usual, num_threads: Any, pool: Any) -> Any:
         raise ArgumentTypeError(f"num_threads must be an int, not {type(count).__name__}")
     count = count if pool is None else pool.num_threads()
     return None if count < 0 else count or 1
-
-
-@cython.cfunc
-def _is_sequence(value: Any) -> cython.bint:
-    if type(value) is list or type(value) is int:
-        return type(value) is list
-    return not isinstance(value, (str, bytes)) and hasattr(value, "__len__")

@@ -6,7 +6,7 @@ import cython
 from cython import address, cast, size_t
 from cython.cimports.cpython.list import PyList_New
 from cython.cimports.tokenloom.kernels.base import Buffer, U32s, release, u32
-from cython.cimports.tokenloom.kernels.calls.sentencepiece.model import Loaded
+from cython.cimports.tokenloom.kernels.calls.sentencepiece.model import Loaded, is_sequence
 from cython.cimports.tokenloom.kernels.calls.sentencepiece.normalizer import as_text
 from cython.cimports.tokenloom.kernels.calls.sentencepiece.pieces import ids_of_pieces
 from cython.cimports.tokenloom.kernels.cpu import prefetch
@@ -25,18 +25,18 @@ SCORE = cython.declare(cython.int, -2)
 class Lookups:
     def GetPieceSize(self) -> int:
         """The number of ids, or 0 with no model."""
-        return len(self)
-
-    def __len__(self) -> int:
         model: Loaded = self.held()
         return 0 if model is None else model.table.count
+
+    def __len__(self) -> int:
+        return self.GetPieceSize()
 
     def PieceToId(self, piece: Any) -> Any:
         """The unknown id for a piece that is not in the vocabulary."""
         return _by_piece(self.model(), piece)
 
     def __getitem__(self, piece: Any) -> Any:
-        return _by_piece(self.model(), piece)
+        return self.PieceToId(piece)
 
     def IdToPiece(self, id: Any) -> Any:
         """The piece of an id."""
@@ -98,7 +98,7 @@ class Lookups:
 
 @cython.cfunc
 def _by_piece(model: Loaded, pieces: Any) -> Any:
-    if isinstance(pieces, (list, tuple)):
+    if type(pieces) is not str and is_sequence(pieces):
         return ids_of_pieces(model.names, pieces, model.unknown)
     token = model.names.find(as_text(pieces))
     return model.unknown if token is None else token
@@ -108,7 +108,7 @@ def _by_piece(model: Loaded, pieces: Any) -> Any:
 def _by_id(model: Loaded, ids: Any, question: cython.int) -> Any:
     if type(ids) is not int:
         ids = ids.tolist() if type(ids) is not list and hasattr(ids, "tolist") else ids
-        if isinstance(ids, (list, tuple)):
+        if is_sequence(ids):
             if question == SCORE:
                 return _scores(model, ids)
             return [_answer(model, token, question) for token in ids]

@@ -15,7 +15,7 @@ ctypedef struct Ask:
     bint add_eos
     bint reverse
     bint emit_unk_piece
-    int return_bytes  # or -1, to follow the input
+    int return_bytes  # or -1, until the input has been seen
     bint samples
     double amount
     u32 best
@@ -39,9 +39,15 @@ cdef class Loaded:
     cdef Aligned align(self, object text)
     cdef object path(self, Aligned tokens, Ask* ask)
     cdef object arranged(self, list ids, list pieces, Ask* ask)
-    cdef object located(self, Aligned tokens, bytes text, bint in_bytes, Ask* ask)
+    cdef object located(self, Aligned tokens, bytes text, Ask* ask)
     cdef object parsed(self, bytes message, str name, Ask* ask)
     cdef Aligned read_row(self, object row)
+
+
+cdef inline bint is_sequence(object value) except -1:
+    if type(value) is list or type(value) is int:
+        return type(value) is list
+    return not isinstance(value, (str, bytes)) and hasattr(value, "__len__")
 
 
 cdef inline bint holds_pieces(object row) except -1:

@@ -65,8 +65,7 @@ class Loaded:
         if ask.form >= PROTO:
             data: bytes = as_text(text).encode()
             tokens = subclass.draw(data, ask.amount, ask.best) if ask.samples else self.align(data)
-            in_bytes = not isinstance(text, str) if ask.return_bytes < 0 else ask.return_bytes
-            return self.located(tokens, data, in_bytes, ask)
+            return self.located(tokens, data, ask)
         if not ask.samples:
             return self.best_row(text, self.encoder.to_list(text, False), ask)
         if ask.form >= PIECES:
@@ -114,9 +113,8 @@ class Loaded:
         if ask.form != MAPPING:
             message = text_message(tokens, self.table, data, final, None)
             return self.parsed(message, "SentencePieceText", ask)
-        in_bytes: cython.bint = ask.return_bytes > 0 or (named and isinstance(row[0], bytes))
-        mapping = self.located(tokens, data, in_bytes, ask)
-        return {"text": final if in_bytes else final.decode(), **mapping}
+        mapping = self.located(tokens, data, ask)
+        return {"text": final if ask.return_bytes > 0 else final.decode(), **mapping}
 
     @cython.cfunc
     def pieces(self, text: Any, ids: list, ask: AskRef) -> list:  # type: ignore[type-arg]
@@ -204,13 +202,13 @@ class Loaded:
         return _encoded(items) if ask.form == PIECE_BYTES else items
 
     @cython.cfunc
-    def located(self, tokens: Aligned, text: bytes, in_bytes: cython.bint, ask: AskRef) -> Any:
+    def located(self, tokens: Aligned, text: bytes, ask: AskRef) -> Any:
         """The tokens' spans are bytes of `text`."""
         if ask.form != MAPPING:
             message = text_message(tokens, self.table, text, None, None)
             return self.parsed(message, "SentencePieceText", ask)
         pieces = pieces_of(tokens, self.names)
-        if in_bytes:
+        if ask.return_bytes > 0:
             _encoded(pieces)
         elif not text.isascii():
             count_characters(tokens, text)

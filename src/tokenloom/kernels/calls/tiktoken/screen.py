@@ -75,9 +75,9 @@ class Screen:
         """Whether this is the id of a special token."""
         return token in self._special_token_values
 
-    def _encode_few(self, texts: Any) -> Any:
+    def _encode_few(self, texts: Any, threads: Any) -> Any:
         """The ids of a small batch that can hold no special token. For any other, None."""
-        if not is_small(texts) or self._plain is None:
+        if not (threads is None or threads > 0) or not is_small(texts) or self._plain is None:
             return None
         for text in texts:
             if self._telltale in cast(str, text):
