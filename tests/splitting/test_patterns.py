@@ -145,6 +145,8 @@ def test_a_pattern_with_too_many_states_still_matches():
         (r"\X", UnsupportedError, r"\\X"),
         (r"\Ga*", UnsupportedError, "empty string"),
         (r"(?<x>a)(?<x>b)\k<x>", UnsupportedError, "several groups"),
+        ("(?: |b??)*+", UnsupportedError, "match nothing"),
+        (r"(a|b\1)+", UnsupportedError, "own group"),
         ("(?~a)", UnsupportedError, "not supported"),
         ("(" * 999 + ")" * 999, LimitError, "nested"),
         ("[" * 999, LimitError, "nested"),

@@ -14,6 +14,7 @@ from tokenloom.engine.patterns.tree import (
     SearchStart,
     choice,
     may_be_empty,
+    may_prefer_empty,
     sequence,
     walk,
 )
@@ -50,6 +51,7 @@ class _Parser(CharacterReader):
     def __init__(self, pattern: Regex) -> None:
         super().__init__(pattern)
         self.captures = 0
+        self.open_groups: list[int] = []
         self.names: dict[str, list[int]] = {}
 
     def alternatives(self) -> Node:
@@ -102,6 +104,9 @@ class _Parser(CharacterReader):
             self._skip_inside_repeat()
             lazy = not (braced and "," not in written) and bool(self.take("?"))
             atom = Repeat(self._node(atom), *counts, lazy != ("U" in self.flags))
+            if atom.most != 1 and self.dialect != "python" and may_prefer_empty(atom.item):
+                # Each library leaves such a loop in its own way.
+                raise self.unsupported("a repeat of what first tries to match nothing")
             if not braced and not (lazy and self.dialect == "oniguruma") and self.take("+"):
                 atom = Atomic(atom)
             if self.dialect == "fancy":
@@ -172,6 +177,8 @@ class _Parser(CharacterReader):
             raise self.unsupported("a backreference to a name that several groups have")
         if not 0 < number <= self.captures:
             raise self.malformed(f"there is no group {name} to refer to")
+        if number in self.open_groups:
+            raise self.unsupported("a backreference inside its own group")
         if "i" in self.flags:
             raise self.unsupported("a backreference that ignores case")
         return Backreference(number)
@@ -185,6 +192,7 @@ class _Parser(CharacterReader):
             return self._nested() if self.dialect == "oniguruma" else sequence()
         if captures := kind in ("", "?<", "?P<"):
             self.captures += 1
+            self.open_groups.append(self.captures)
             if kind:
                 self.names.setdefault(self.until(">"), []).append(self.captures)
         behind = kind in ("?<=", "?<!")
@@ -197,7 +205,10 @@ class _Parser(CharacterReader):
             self.flags = outer
         if kind.endswith(("=", "!")):
             return Look(item, negated="!" in kind, behind=behind)
-        return Capture(item) if captures else Atomic(item) if kind == "?>" else item
+        if captures:
+            self.open_groups.pop()
+            return Capture(item)
+        return Atomic(item) if kind == "?>" else item
 
     def _nested(self) -> Node:
         self.descend()

@@ -91,3 +91,17 @@ def may_be_empty(node: Node) -> bool:
         case Atomic(item) | Capture(item):
             return may_be_empty(item)
     return True
+
+
+def may_prefer_empty(node: Node) -> bool:
+    """Whether it may try to match nothing before it tries to match something."""
+    match node:
+        case Sequence(items):
+            return may_be_empty(node) and any(map(may_prefer_empty, items))
+        case Choice(items):
+            return any(map(may_be_empty, items[:-1])) or may_prefer_empty(items[-1])
+        case Repeat(item, least, _, lazy):
+            return (lazy and least == 0) or may_prefer_empty(item)
+        case Capture(item):
+            return may_prefer_empty(item)
+    return False
