@@ -206,7 +206,7 @@ def test_bad_arguments():
         tok.analyze(b"ab " * 3000 + b"\xff")
 
 
-@pytest.mark.parametrize("seed", [*range(60), 126, 1055])
+@pytest.mark.parametrize("seed", [*range(60), 126, 1055, 3877])
 def test_random_tokenizers(seed):
     rng, from_model = random.Random(seed), seed % 3 == 0
     kinds = (

@@ -219,10 +219,14 @@ class Walker:
             text, piece.start, piece.end, address(work.model)
         )
         work.model.wants_spans = False
+        count: size_t = 0 if status else work.model.ids.size // 4
+        # What is dropped shifts the offsets up to the piece's end, which may lie in a later part.
+        spelled: u32 = cast(Spans, work.model.spans.data)[count - 1].end if count else piece.start
+        work.pipeline.steps.origins_lag |= self.one_piece and spelled < piece.end
         if self.slides and not status:
             _slide(self.table, text + piece.start, piece.start, address(work.model))
         i: size_t
-        for i in range(0 if status else work.model.ids.size // 4):
+        for i in range(count):
             token: u32 = cast(U32s, work.model.ids.data)[i]
             span: Span = cast(Spans, work.model.spans.data)[i]
             # Byte tokens that spell an affix can claim more bytes than the piece has.
