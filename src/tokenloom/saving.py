@@ -5,7 +5,6 @@ from importlib import import_module
 from pathlib import Path
 
 from tokenloom.definition import Definition
-from tokenloom.engine.merges import derive_merges
 from tokenloom.errors import (
     ArgumentError,
     ArgumentTypeError,
@@ -13,8 +12,6 @@ from tokenloom.errors import (
     UnsupportedError,
     WriteError,
 )
-from tokenloom.formats import loom
-from tokenloom.formats.conversion import Conversion
 from tokenloom.sources.cache import write_atomically
 
 _WRITERS = {".json": "tokenizer_json", ".model": "sentencepiece", ".tiktoken": "tiktoken"}
@@ -41,20 +38,31 @@ def save(definition: Definition, path: str | os.PathLike[str], *, lossy: bool = 
     If there are any, the conversion is refused unless `lossy` is set.
     """
     target = check_destination(path)
-    conversion = Conversion(str(target), derive_merges)
-    if module := _WRITERS.get(target.suffix.lower()):
-        if definition.cleanup:
-            conversion.lose(f"the format has no place for the {definition.cleanup} clean-up")
-        data = import_module(f"tokenloom.formats.{module}.writer").write(definition, conversion)
-    else:
-        data = loom.dumps(definition)
-    if conversion.losses and not lossy:
+    data, losses = _contents(definition, target)
+    if losses and not lossy:
         raise UnsupportedError(
-            f"{target} would give other ids: {'; '.join(conversion.losses)}. "
+            f"{target} would give other ids: {'; '.join(losses)}. "
             "Save as .loom, or accept that with `lossy=True` (--lossy)"
         )
     try:
         write_atomically(target, data)
     except OSError as error:
         raise WriteError(f"{target}: cannot be written: {error.strerror or error}") from error
-    return conversion.losses
+    return losses
+
+
+def _contents(definition: Definition, target: Path) -> tuple[bytes | memoryview, list[str]]:
+    """Imports only the one format, as importing takes about as long as writing."""
+    module = _WRITERS.get(target.suffix.lower())
+    if module is None:
+        from tokenloom.formats import loom
+
+        return loom.dumps(definition), []
+    from tokenloom.engine.merges import derive_merges
+    from tokenloom.formats.conversion import Conversion
+
+    conversion = Conversion(str(target), derive_merges)
+    if definition.cleanup:
+        conversion.lose(f"the format has no place for the {definition.cleanup} clean-up")
+    writer = import_module(f"tokenloom.formats.{module}.writer")
+    return writer.write(definition, conversion), conversion.losses

@@ -86,15 +86,14 @@ def _vocabulary(file: File, kit: Kit, tokens: Tokens, matching: set[Special]) ->
             texts[special.id] = special.content.encode()
             kinds[special.id] = TokenKind.UNKNOWN if is_unknown else TokenKind.CONTROL
     scores = _scores(file, kit, count)
-    if kit.model == "BytePair" and not kit.setting:
-        return replace(revise(tokens, kinds, texts).vocabulary, scores=scores)
-    for byte in range(0x80, 0x100):
+    byte_level = kit.model == "BytePair" and not kit.setting
+    for byte in () if byte_level else range(0x80, 0x100):
         if (found := tokens.find(bytes([byte]))) is not None:
             texts[found], kinds[found] = b"<0x%02X>" % byte, TokenKind.BYTE
         elif kit.fallback[:1] == ["Bytes"] and byte in _UPPER_BYTES:
             raise file.unsupported("fallback", f"Bytes, with no token for byte {byte:#x}")
-    vocabulary = replace(revise(tokens, kinds, texts).vocabulary, scores=scores)
-    return index_text(file, "model.vocab", vocabulary).vocabulary
+    vocabulary: Vocabulary = replace(revise(tokens, kinds, texts).vocabulary, scores=scores)
+    return vocabulary if byte_level else index_text(file, "model.vocab", vocabulary).vocabulary
 
 
 def _scores(file: File, kit: Kit, count: int) -> bytes:

@@ -38,6 +38,7 @@ def dumps(definition: Definition) -> bytes:
     content = pack(definition)
     if len(content) > limits.MAX_FILE_BYTES:
         raise LimitError(f"the tokenizer is larger than {limits.MAX_FILE_BYTES:,} bytes")
+    # Higher levels take several times as long, for a file about a fifth smaller.
     frame = zstd.compress(content, 1)
     body = _HEADER.pack(_MAGIC, VERSION, len(content), len(frame)) + frame
     return body + _CHECKSUM.pack(zlib.crc32(body))

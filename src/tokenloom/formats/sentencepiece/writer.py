@@ -84,7 +84,8 @@ def _pieces(definition: d.Definition, byte_fallback: bool, conversion: Conversio
         is_free = pieces.find(b"<unk>") is None
         texts[unknown_id] = b"<unk>" if is_free else b"<no token %d>" % unknown_id
     kinds[unknown_id] = TokenKind.UNKNOWN
-    return revise(pieces, kinds, texts)
+    distinct: Tokens = revise(pieces, kinds, texts)
+    return distinct
 
 
 def _with_added(definition: d.Definition, conversion: Conversion) -> Tokens:
@@ -100,7 +101,7 @@ def _with_added(definition: d.Definition, conversion: Conversion) -> Tokens:
             texts[added.id] = added.content.encode()
         if kinds[added.id] in (TokenKind.ABSENT, TokenKind.NORMAL):
             kinds[added.id] = TokenKind.CONTROL if added.special else TokenKind.USER_DEFINED
-    pieces = revise(Tokens(vocabulary), kinds, texts)
+    pieces: Tokens = revise(Tokens(vocabulary), kinds, texts)
     pieces.require_text()
     return pieces
 

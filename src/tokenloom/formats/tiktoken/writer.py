@@ -70,4 +70,5 @@ def _without(tokens: Tokens, ids: Iterable[int]) -> Tokens:
     kinds = bytearray(tokens.vocabulary.kinds)
     for i in ids:
         kinds[i] = TokenKind.ABSENT
-    return revise(tokens, kinds, {})
+    kept: Tokens = revise(tokens, kinds, {})
+    return kept

@@ -8,7 +8,7 @@ from tokenloom.definition import Regex
 _ESCAPE = r"\\(?:[pP]\{\w+\}|[sSdDrnt]|x[0-7][0-9a-fA-F]|[^\w\s<>])"
 _MEMBER = rf"(?:{_ESCAPE}|(?!--|~~|&&)[^][\\])"
 _CLASS = rf"\[{_MEMBER}+(?:&&\[(?!:){_MEMBER}+\])?\]"
-_ITEM = re.compile(
+_ITEM = (
     rf"(?P<atom>{_ESCAPE}|{_CLASS}|[^][\\(){{}}|^$*+?])"
     r"|(?P<open>\((?:\?(?:i?:|[=!>]|<[=!]))?(?!\?))"
     r"|(?P<counted>\{\d+(?:,\d*)?\}[+?]?)"
@@ -16,18 +16,20 @@ _ITEM = re.compile(
 )
 _ANCHORS = {"^": r"\A", "$": r"\z"}
 # Ignoring case, Oniguruma alone matches these to one character, as "ss" to "ß".
-_FOLDS_TO_ONE = re.compile(r"(?i)s[st]|f[fil]|[^ -~]|\\|\[\^|[\])}?*+][stfil]|[sf][\[({?*+]")
+_FOLDS_TO_ONE = r"(?i)s[st]|f[fil]|[^ -~]|\\|\[\^|[\])}?*+][stfil]|[sf][\[({?*+]"
 
 
 def to_oniguruma(pattern: Regex) -> str | None:
     """None if the pattern has something that the dialects may read differently."""
     if pattern.dialect != "fancy":
         return pattern.source if pattern.dialect == "oniguruma" else None
+    # Compiled here, since most saves have no such pattern.
+    next_item = re.compile(_ITEM).match
     items: list[str] = []
     opened: list[int] = []
     at = 0
     while at < len(pattern.source):
-        if not (item := _ITEM.match(pattern.source, at)):
+        if not (item := next_item(pattern.source, at)):
             return None
         at, text = item.end(), item[0]
         if item["open"]:
@@ -38,7 +40,7 @@ def to_oniguruma(pattern: Regex) -> str | None:
             start = opened.pop()
             text = "".join(items[start:]) + text
             del items[start:]
-            if text.startswith("(?i:") and _FOLDS_TO_ONE.search(text, 4):
+            if text.startswith("(?i:") and re.search(_FOLDS_TO_ONE, text[4:]):
                 return None
         elif item["counted"] and items and text.endswith("+"):
             # Oniguruma would read a repeat of a repeat.

@@ -1,6 +1,6 @@
 """The steps of a Definition as the components of a tokenizer.json, version 1.0."""
 
-from base64 import b64encode
+from binascii import b2a_base64
 from typing import Any
 
 from tokenloom import definition as d
@@ -64,7 +64,8 @@ def write_normalizer(step: d.Normalizer, conversion: Conversion) -> list[Json]:
         case d.Prepend(text, False):
             return [typed("Prepend", prepend=text)]
         case d.Precompiled(charsmap):
-            return [typed("Precompiled", precompiled_charsmap=b64encode(charsmap).decode())]
+            quoted = b'"%s"' % b2a_base64(charsmap, newline=False)
+            return [typed("Precompiled", precompiled_charsmap=quoted)]
         case d.ByteAlphabet():
             return [typed("ByteLevel")]
         case d.SentencePieceNormalizer():

@@ -15,6 +15,7 @@ from tokenloom.kernels.tokens import Tokens
 from tokenloom.kernels.writing.output import Output
 
 _ADDED_FIELDS = ("id", "content", "single_word", "lstrip", "rstrip", "normalized", "special")
+_dump = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def write(definition: Definition, conversion: Conversion) -> memoryview:
@@ -30,11 +31,12 @@ def write(definition: Definition, conversion: Conversion) -> memoryview:
     if definition.decoders == ():
         decoders = [steps.typed("Fuse")]
     names = _slot_names(definition, pieces, added)
+    listed = [{name: getattr(token, name) for name in _ADDED_FIELDS} for token in added]
     root = {
         "version": "1.0",
         "truncation": None,
         "padding": None,
-        "added_tokens": [{name: getattr(t, name) for name in _ADDED_FIELDS} for t in added],
+        "added_tokens": _dump(listed).encode(),
         "normalizer": steps.sequence("normalizers", normalizers),
         "pre_tokenizer": steps.sequence(
             "pretokenizers", steps.write_splitters(splitters, conversion)
@@ -43,23 +45,33 @@ def write(definition: Definition, conversion: Conversion) -> memoryview:
             "processors", steps.write_template(definition.template, names)
         ),
         "decoder": steps.sequence("decoders", decoders),
-        "model": partial(_write_lines, write_model(definition, pieces, conversion), "  "),
+        "model": partial(_write, write_model(definition, pieces, conversion), indent="  "),
     }
     out = Output(2 * len(pieces.vocabulary.data) + 48 * len(pieces.vocabulary))
-    _write_lines(root, "", out)
+    _write(root, out, indent="")
     out.add(b"\n")
     return out.finish()
 
 
-def _write_lines(members: steps.Json, indent: str, out: Output) -> None:
-    """An object with a member a line. A member that is callable writes itself."""
-    for at, (name, value) in enumerate(members.items()):
-        out.add(f'{"," if at else "{"}\n{indent}  "{name}": '.encode())
-        if callable(value):
-            value(out)
-        else:
-            out.add(json.dumps(value, ensure_ascii=False).encode())
-    out.add(f"\n{indent}}}".encode())
+def _write(value: object, out: Output, indent: str | None = None) -> None:
+    """`bytes` are JSON already, and a callable writes itself. `indent` gives a member a line."""
+    if isinstance(value, dict):
+        out.add(b"{")
+        for at, (name, member) in enumerate(value.items()):
+            space = " " * bool(at) if indent is None else f"\n{indent}  "
+            out.add(f"{',' * bool(at)}{space}{_dump(name)}: ".encode())
+            _write(member, out)
+        out.add(b"}" if indent is None else f"\n{indent}}}".encode())
+    elif isinstance(value, list):
+        out.add(b"[")
+        for at, item in enumerate(value):
+            out.add(b", " * bool(at))
+            _write(item, out)
+        out.add(b"]")
+    elif callable(value):
+        value(out)
+    else:
+        out.add(value if isinstance(value, bytes) else _dump(value).encode())
 
 
 def _pieces(definition: Definition, byte_level: bool) -> Tokens:
@@ -75,7 +87,8 @@ def _pieces(definition: Definition, byte_level: bool) -> Tokens:
     # Only Unigram's vocabulary is a list, which may repeat a token.
     for repeated in () if isinstance(definition.model, Unigram) else repeats(pieces):
         kinds[repeated] = TokenKind.ABSENT
-    return revise(pieces, kinds, {})
+    distinct: Tokens = revise(pieces, kinds, {})
+    return distinct
 
 
 def _added_tokens(definition: Definition, conversion: Conversion) -> list[AddedToken]:

@@ -14,10 +14,9 @@ from cython.cimports.tokenloom.kernels.tokens import (
     token_size,
     token_text,
 )
+from cython.cimports.tokenloom.kernels.writing.json import Decimal, DecimalRef
 from cython.cimports.tokenloom.kernels.writing.merges import MergeList
 from cython.cimports.tokenloom.kernels.writing.output import Output, keep, put_number, room
-
-Decimal = cython.struct(digits=u64, exponent=cython.int)
 
 
 def write_ids(tokens: Tokens, out: Output) -> None:
@@ -143,7 +142,7 @@ def _to_escape(word: u64) -> u64:
 @cython.cfunc
 @cython.inline
 @cython.exceptval(check=False)
-def _find_decimal(score: double, found: cython.pointer[Decimal]) -> cython.bint:
+def _find_decimal(score: double, found: DecimalRef) -> cython.bint:
     """Digits from which tokenizers, which rounds twice, gets this score. Failing that, near ones.
 
     The digits are always a float64 themselves, so a parser that rounds once agrees wherever the
@@ -171,9 +170,7 @@ def _find_decimal(score: double, found: cython.pointer[Decimal]) -> cython.bint:
 
 @cython.cfunc
 @cython.exceptval(check=False)
-def _search_decimal(
-    score: double, magnitude: cython.int, found: cython.pointer[Decimal]
-) -> cython.bint:
+def _search_decimal(score: double, magnitude: cython.int, found: DecimalRef) -> cython.bint:
     """Try every number of digits. `magnitude` is too high for a subnormal score."""
     exponent: cython.int
     for exponent in range(magnitude + 1, magnitude - 36, -1):
@@ -192,7 +189,7 @@ def _search_decimal(
 @cython.inline
 @cython.exceptval(check=False)
 def _reads_as(
-    score: double, digits: double, exponent: cython.int, found: cython.pointer[Decimal]
+    score: double, digits: double, exponent: cython.int, found: DecimalRef
 ) -> cython.bint:
     """Round the digits and, if they fit a uint64, put them in `found`."""
     if digits >= 2.0**64:

@@ -39,7 +39,7 @@ class MergeList:
     def result(self, place: size_t) -> int:
         if place >= self.count:
             raise IndexError(place)
-        return self.triples[3 * place + 2]  # type: ignore[no-any-return]
+        return self.triples[3 * place + 2]
 
     def rearrange(self, start: size_t, places: list[int]) -> None:
         """Put the merges that are now at `places` in a row from `start`."""
@@ -83,7 +83,7 @@ class MergeList:
             if merge[2] >= derived.table.count or derived.table.kinds[merge[2]] != NORMAL:
                 return False
             met += met < derived.count and not memcmp(merge, derived.triples + 3 * met, 12)
-        return met == derived.count  # type: ignore[no-any-return]
+        return met == derived.count
 
     def drop_misspelled(self, prefix_size: size_t) -> int:
         """Keep the merges that can be named by their two tokens alone. Return how many went."""
@@ -94,7 +94,7 @@ class MergeList:
                 memmove(self.triples + 3 * kept, self.triples + 3 * place, 12)
                 kept += 1
         dropped, self.count = self.count - kept, kept
-        return dropped  # type: ignore[no-any-return]
+        return dropped
 
     def ties(self) -> list[range]:
         """The stretches of places whose results have one float32 score."""

@@ -22,13 +22,13 @@ class Output:
     def __dealloc__(self) -> None:
         release(cython.address(self.buffer))
 
-    def __getbuffer__(self, view: cython.pointer[cython.Py_buffer], flags: cython.int) -> None:
+    def __getbuffer__(self, view: cython.pointer[cython.Py_buffer], flags: cython.int) -> None:  # type: ignore[name-defined]
         PyBuffer_FillInfo(view, self, self.buffer.data, self.buffer.size, True, flags)
 
     @cython.cfunc
     @cython.exceptval(-1, check=False)
     def make_room(self, size: size_t) -> cython.int:
-        check_size(self.buffer.size)
+        _check_size(self.buffer.size)
         if not reserve(cython.address(self.buffer), size):
             raise MemoryError
         return 0
@@ -39,11 +39,11 @@ class Output:
         keep(self, at + len(data))
 
     def finish(self) -> memoryview:
-        check_size(self.buffer.size)
+        _check_size(self.buffer.size)
         return memoryview(self)  # type: ignore[arg-type]
 
 
-def check_size(size: int) -> None:
+def _check_size(size: int) -> None:
     """Refuse to write what could not be loaded."""
     if size > limits.MAX_FILE_BYTES:
         raise LimitError(f"the file would be larger than {limits.MAX_FILE_BYTES:,} bytes")
