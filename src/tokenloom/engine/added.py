@@ -6,15 +6,14 @@ from itertools import pairwise
 from tokenloom import limits
 from tokenloom.definition import AddedToken
 from tokenloom.engine.properties import property_set
-from tokenloom.engine.rules import Rule
+from tokenloom.engine.rules import Rule, or_anything
+from tokenloom.engine.sets import NOTHING
 from tokenloom.errors import DefinitionError
 from tokenloom.kernels.charsets import ASCII, EVERYTHING, CharSet
 from tokenloom.kernels.encoding.added import AddedTokens
 
 # As in kernels/base.pxd.
 SEGMENT_START, SEGMENT_END = 1, 2
-
-NOTHING = CharSet()
 
 
 def build_added_tokens(
@@ -79,32 +78,28 @@ def _lasts(tokens: Sequence[AddedToken]) -> CharSet:
     return CharSet.of("".join(token.content[-1] for token in tokens))
 
 
-def _all(side: CharSet | None) -> CharSet:
-    return EVERYTHING if side is None else side
-
-
 def _forbid(rules: list[Rule], left: CharSet, right: CharSet) -> list[Rule]:
     """The rules, but for where a character of `left` meets one of `right`."""
     kept = []
     for rule in rules:
-        before, after = _all(rule.before), _all(rule.after)
+        before, after = or_anything(rule.before), or_anything(rule.after)
         if before & left and after & right:
             kept += [rule._replace(before=before - left), rule._replace(after=after - right)]
         else:
             kept.append(rule)
-    return [rule for rule in kept if _all(rule.before) and _all(rule.after)]
+    return list(filter(Rule.can_hold, kept))
 
 
 def _unabsorbed(rule: Rule, spaces: CharSet, leads: CharSet) -> Iterator[Rule]:
     """A space after the cut is no token's if the next character is not in `leads`."""
-    after = _all(rule.after)
+    after = or_anything(rule.after)
     yield rule._replace(after=after - spaces)
-    yield rule._replace(after=after & spaces & ASCII, then=_all(rule.then) - leads)
+    yield rule._replace(after=after & spaces & ASCII, then=or_anything(rule.then) - leads)
 
 
 def _outside(rule: Rule, pairs: set[tuple[str, str]], spaces: CharSet) -> list[Rule]:
     """The rule, but for between the two characters of any pair."""
-    before, after = _all(rule.before), _all(rule.after)
+    before, after = or_anything(rule.before), or_anything(rule.after)
     # Pairs are forbidden in groups, which forbids more than them. Whitespace is grouped apart,
     # so that a token of spaces and a token of letters leave the cuts between words alone.
     groups: dict[tuple[bool, bool], list[tuple[str, str]]] = {}

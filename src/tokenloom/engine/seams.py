@@ -11,6 +11,7 @@ from tokenloom.definition import (
     UnicodeForm,
 )
 from tokenloom.engine.patterns.automaton import DEAD, START, Automaton
+from tokenloom.engine.sets import NOTHING
 from tokenloom.engine.splitting.stages import Action, Divide, MarkSpaces, stages_of
 from tokenloom.kernels.charsets import CharSet
 
@@ -40,8 +41,8 @@ def find_seams(definition: Definition, known: CharSet) -> Seams | None:
     stages = stages_of(tuple(definition.splitters))
     match stages:
         case (MarkSpaces("▁" | " ", _),):
-            return Seams(letters, CharSet())
-    spoilers = CharSet()
+            return Seams(letters, NOTHING)
+    spoilers = NOTHING
     for stage in stages:
         if not isinstance(stage, Divide) or not (own := _through_search(stage)):
             return None
@@ -59,7 +60,7 @@ def _through_search(stage: Divide) -> Seams | None:
     if automaton is None or reach is None:
         return None
     if 0x4E00 not in reach.inside:
-        return None if stage.action is Action.KEEP_MATCHES else Seams(~reach.inside, CharSet())
+        return None if stage.action is Action.KEEP_MATCHES else Seams(~reach.inside, NOTHING)
     keeps_matches_apart = stage.action in (Action.KEEP_MATCHES, Action.ISOLATE)
     return _inside_a_match(automaton) if keeps_matches_apart else None
 
@@ -71,7 +72,7 @@ def _left_alone(step: Normalizer) -> CharSet:
             return _HAN
         case Replace(" ", "▁") | Prepend("▁") | SentencePieceNormalizer(charsmap=b""):
             return _KANA_HAN_AND_HANGUL
-    return CharSet()
+    return NOTHING
 
 
 def _inside_a_match(automaton: Automaton) -> Seams | None:
@@ -84,7 +85,7 @@ def _inside_a_match(automaton: Automaton) -> Seams | None:
     afresh = {DEAD, *(state for state in range(len(moves)) if _alike(automaton, state, inside))}
     if moves[inside][letter] not in afresh - {DEAD}:
         return None
-    spoilers = CharSet()
+    spoilers = NOTHING
     for symbol, members in enumerate(automaton.classes):
         if any(moves[row[symbol]][letter] not in afresh for row in moves):
             spoilers |= members
