@@ -35,6 +35,14 @@ _SENTENCEPIECE_MODELS = ("BPE", "UNIGRAM", "WORD", "CHAR")
 _MERGES = ["a b", "ab c", "Ġ a", "T h", "Th e", "ab ab"]
 _TOKENS = [*BYTE_ALPHABET, *(merge.replace(" ", "") for merge in _MERGES), "<s>"]
 _WORDPIECES = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "a", "##b", "the", "中", "##e"]
+_TEMPLATE_OPERATIONS = (
+    "{{ 'a' * 9 ~ (2**9 % 7 - 1.5) }}{{ '%3s' % 1 }}{{ '{:>3}'.format([none]) }}{{ 3 is odd }}",
+    "{{ messages[1:] | map(attribute='role') | unique | sort | batch(2) | join(',') | indent }}",
+    "{% for k, v in messages[0].items() if v %}{{ {k: (v, loop.length)} | tojson(indent=1) }}"
+    "{{ v.split('a')[0].strip('b').center(9) }}{% endfor %}{{ dict.fromkeys(range(3)).keys() }}",
+    "{% set n = namespace(x=[]) %}{% macro f(i) %}{% set n.x = [n.x, varargs] %}"
+    "{{ f(i - 1, *'ab') if i }}{% endmacro %}{% set n.y %}{{ f(3) }}{% endset %}{{ n.x }}",
+)
 _LARGEST = 30_000
 _KITOKEN_EDITS = [
     {"Strip": {"character": " ", "left": 1, "right": 2}},
@@ -171,7 +179,7 @@ def seed_folder() -> Iterator[bytes]:
     config = {"tokenizer_class": "BertTokenizer", "bos_token": "<s>", "eos_token": "</s>"}
     settings = [_json(config | {"additional_special_tokens": chats.SPECIAL}), b"", b""]
     tagged = "{% for m in messages %}{% generation %}{{ m.content }}{% endgeneration %}{% endfor %}"
-    for template in (*chats.TEMPLATES.values(), tagged):
+    for template in (*chats.TEMPLATES.values(), tagged, *_TEMPLATE_OPERATIONS):
         yield FILE_BREAK.join([*settings, *bert, template.encode()])
 
 

@@ -112,6 +112,10 @@ def test_a_token_that_is_a_word(tok):
     messages = conversation({"type": "STOP", "role": "notSTOP"})
     ids = tok.encode_chat(messages, template="{{ messages[0].content }}STOP").ids
     assert ids.count(tok.token_to_id("STOP")) == 1
+    tok = tok.with_tokens(["user"], special=True)
+    source = "{{ messages[0].role }}: {{ messages[0].content }}"
+    ids = tok.encode_chat(conversation("a user"), template=source).ids
+    assert ids == [tok.token_to_id("user"), *tok.encode(": a user")]
 
 
 def test_a_variable_may_name_a_token(tok):

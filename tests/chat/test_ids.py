@@ -93,6 +93,7 @@ def test_continuing_a_message_of_parts(small):
         "{{ messages | groupby('role') }}{{ {'b': 1, 'a': 2} | dictsort }}{{ dict([(1, 2)]) }}",
         "{{ range(5) | batch(2, 0) | sum(start=[]) }}{{ 'a b c'.rsplit(' ', 1) }}{{ [1] | max }}",
         "{% set c = cycler(1, 2) %}{{ c.next() }}{{ c.next() }}{{ joiner()() }}",
+        "{% block a %}{{ 1 + 1 }}{% endblock %}{{ self.a() }}{% with b = 1 %}{{ b }}{% endwith %}",
         "{% filter upper %}a{% endfilter %}{% set b | trim %} b {% endset %}{{ b }}",
     ],
 )

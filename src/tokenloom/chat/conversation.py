@@ -26,7 +26,9 @@ def plain_variables(
     strings: list[str] = []
     try:
         variables = _plain(others, strings) if others else {}
-        variables["messages"] = [_message(_plain(message, strings)) for message in messages]
+        variables["messages"] = copies = []
+        for message in messages:
+            copies.append(_message(_plain(message, strings)))
         variables["tools"] = None if tools is None else _tools(tools, strings)
     except RecursionError:
         raise ArgumentError(

@@ -91,7 +91,7 @@ def crossed(text: Any, sought: Any = None, *_: Any) -> int:
     return _count(text) * weight(sought) // _COMPARISONS
 
 
-def _split_backwards(text: str, sep: Any = None, maxsplit: Any = -1) -> int:
+def _split_backwards(text: str, sep: Any = None, maxsplit: int = -1) -> int:
     return _split(text, sep, maxsplit) + crossed(text, sep)
 
 
@@ -106,9 +106,9 @@ def _indented(text: Any, width: Any = 4, *_: Any, **__: Any) -> int:
 
 def _percent(pattern: Any, *values: Any, **named: Any) -> int:
     check(_each_character(pattern))
-    specs = " ".join(_PERCENT_SPEC.findall(pattern := str(pattern)))
+    specs = " ".join(_PERCENT_SPEC.findall(text := str(pattern)))
     field = _widest(*values) if "*" in specs else 0
-    return widths(specs) + pattern.count("%") * (field + weight((values, named)))
+    return widths(specs) + text.count("%") * (field + weight((values, named)))
 
 
 def _by_path(items: Any, attribute: Any = None, *_: Any, **__: Any) -> int:

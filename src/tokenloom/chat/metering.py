@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Iterable, Iterator
-from functools import partial
 from gc import get_referents
 from time import thread_time
 from types import CodeType, FrameType, FunctionType, ModuleType
@@ -16,14 +15,14 @@ from jinja2.visitor import NodeTransformer
 from tokenloom import limits
 from tokenloom.chat import costs
 from tokenloom.errors import LimitError
-from tokenloom.kernels.meter import Meter
+from tokenloom.kernels.meter import Meter, too_much
 
 # A character counts as a byte. Each reference counts too, which keeps an audit short.
 _REFERENCE = 32
 _SHARED = (type, ModuleType, CodeType, Environment)
 # Their work and their results are small, or no more than those of the nodes inside them.
-_LEAVES = nodes.Const | nodes.TemplateData | nodes.Name | nodes.NSRef
-_FREE = _LEAVES | nodes.Getattr | nodes.Slice | nodes.CondExpr | nodes.And | nodes.Or | nodes.Not
+_LEAVES = {nodes.Const, nodes.TemplateData, nodes.NSRef}
+_FREE = {nodes.Getattr, nodes.Slice, nodes.CondExpr, nodes.And, nodes.Or, nodes.Not}
 _FREE_TESTS = frozenset(["defined", "undefined", "none", "string", "mapping", "true", "false"])
 
 
@@ -44,9 +43,20 @@ class Run(Context, Meter):
     depth = 0
     _clock: Clock | None = None
 
+    def __init__(self, environment: Environment, variables: dict[str, Any], blocks: Any) -> None:
+        """Context's own also prepares for inheritance and imports, which need a loader."""
+        self.environment, self.parent = environment, environment.globals | variables
+        self.vars, self.exported_vars, self.name = {}, set(), None
+        self.blocks = {name: [block] for name, block in blocks.items()} if blocks else {}
+        self.eval_ctx = nodes.EvalContext(environment)
+        self.open(variables, limits.MAX_CHAT_CHARS)
+
     def write(self, parts: Iterator[str]) -> str:
         """Audits look at the frames below this one."""
-        return concat(parts)
+        try:
+            return concat(parts)
+        finally:
+            self.close()
 
     def audit(self, made: list[Any]) -> None:
         """`made` holds the results that are in use but may have no name, as operands do."""
@@ -84,19 +94,20 @@ def _exceeds(waiting: list[Any], room: int) -> bool:
 def concat(parts: Iterable[str]) -> str:
     gathered: list[str] = []
     gathered += parts  # it has a name while it grows, so audits see it
-    costs.check(sum(map(len, gathered)))
+    if sum(map(len, gathered)) > limits.MAX_CHAT_CHARS:
+        raise too_much()
     return "".join(gathered)
 
 
 def iterated(items: Any) -> Any:
     if type(items) is LoopContext:
         raise SecurityError("`loop` cannot be looped over")
-    return items if type(items) is map else costs.listed(items)
+    return costs.listed(items) if isinstance(items, str) else items
 
 
 FILTERS = {
-    "_noted": pass_context(partial(Meter.note)),
-    "_written": pass_context(partial(Meter.note_text)),
+    "_noted": pass_context(Meter.note),
+    "_written": pass_context(Meter.note_text),
     "_iterated": iterated,
     "_joined": concat,
     "_keyed": costs.keyed,
@@ -114,6 +125,11 @@ class Metered(NodeTransformer):
     """
 
     def visit(self, node: nodes.Node, *_: Any, **__: Any) -> Any:
+        if type(node) in _LEAVES:
+            return node
+        if type(node) is nodes.Name:
+            is_gathered = node.name in ("varargs", "kwargs") and node.ctx == "load"  # by a call
+            return filtered("_noted", node) if is_gathered else node
         self.generic_visit(node)
         if getattr(node, "dyn_args", None):
             node.dyn_args = filtered("_iterated", node.dyn_args)  # type: ignore[attr-defined]
@@ -159,9 +175,9 @@ def _written(node: nodes.Expr) -> nodes.Expr:
 
 
 def _is_free(node: nodes.Node) -> bool:
+    if type(node) in _FREE or not isinstance(node, nodes.Expr):
+        return True
     match node:
-        case nodes.Name(name="varargs" | "kwargs", ctx="load"):
-            return False  # a call gathers these
         case nodes.Call():
             return True  # the sandbox notes these itself
         case nodes.Getitem(arg=nodes.Const()) | nodes.Tuple(ctx="store" | "param"):
@@ -172,4 +188,4 @@ def _is_free(node: nodes.Node) -> bool:
             return True
         case nodes.Test(name=name):
             return name in _FREE_TESTS
-    return isinstance(node, _FREE) or not isinstance(node, nodes.Expr)
+    return False

@@ -9,7 +9,6 @@ from typing import Any, NoReturn
 
 from jinja2 import TemplateError, pass_context
 from jinja2.exceptions import SecurityError
-from jinja2.filters import do_trim
 from jinja2.runtime import LoopContext, Macro
 from jinja2.sandbox import ImmutableSandboxedEnvironment, SandboxedFormatter
 from jinja2.utils import Namespace
@@ -36,15 +35,16 @@ _FIRST_ARGUMENTS: dict[str, Callable[[Run], Any]] = {
 class _Namespace(Namespace):
     """Takes no private name, through which a template could stand in for Python's own hooks."""
 
+    __getattribute__ = object.__getattribute__
+
     def __init__(self, /, *pairs: Any, **values: Any) -> None:
-        super().__init__()
         for name, value in (costs.keyed(*pairs, **values) if pairs else values).items():
             self[name] = value
 
     def __setitem__(self, name: str, value: Any) -> None:
-        if name.startswith("_"):
+        if name[:1] == "_":
             raise SecurityError(f"a namespace cannot hold {name!r}")
-        Namespace.__setitem__(self, name, value)
+        self.__dict__[name] = value
 
     def __repr__(self) -> str:
         return "<Namespace>"
@@ -94,9 +94,10 @@ _plain_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 
 def _trim(value: Any, chars: str | None = None) -> str:
+    text = value if isinstance(value, str) else str(value)
     if chars:
-        costs.check(costs.crossed(str(value), chars))
-    return do_trim(value, chars)
+        costs.check(costs.crossed(text, chars))
+    return text.strip(chars)
 
 
 def _strftime_now(pattern: str) -> str:
@@ -155,11 +156,16 @@ class Sandbox(ImmutableSandboxedEnvironment):
             if attribute in costs.OTHER_METHODS:
                 return getattr(obj, attribute)
         elif kind is _Namespace:
-            if attribute[:1] != "_" and (value := getattr(obj, attribute, obj)) is not obj:
-                return value
+            if attribute in obj.__dict__:
+                return obj.__dict__[attribute]
         elif attribute in _PLAIN_ATTRIBUTES.get(kind, ()):
             return getattr(obj, attribute)
         return super().getattr(obj, attribute)
+
+    def getitem(self, obj: Any, argument: Any) -> Any:
+        if type(obj) is dict and type(argument) is str and argument not in _DICT_ATTRIBUTES:
+            return obj[argument] if argument in obj else self.undefined(None, obj, argument)
+        return super().getitem(obj, argument)
 
     def wrap_str_format(self, value: Any) -> None:
         """A method can only be run by `call`, which sees to `format`."""
@@ -178,12 +184,14 @@ class Sandbox(ImmutableSandboxedEnvironment):
             return run.note(_call_method(run, function, arguments, options))
         if kind is LoopContext:
             arguments = tuple(map(metering.iterated, arguments))
-        elif kind is not Macro:
+        elif kind is Macro:
+            arguments = (run.eval_ctx, *arguments)
+        elif arguments:
             run.note(arguments)
         if run.depth == limits.MAX_CHAT_DEPTH:
             raise LimitError(f"the chat template's recursion is over {run.depth} deep")
         run.depth += 1
-        result = run.call(function, *arguments, **options)
+        result = function(*arguments, **options)
         run.depth -= 1
         return run.note(result)
 

@@ -23,6 +23,7 @@ _SEARCHES = frozenset(
     "rpartition rsplit rstrip split startswith strip".split()
 )
 _STRUCTURE = ("role", "type")
+_ROLES = ("system", "user", "assistant", "tool")  # a vocabulary may have these as special tokens
 _LONGEST_BEGUN = 256
 
 
@@ -43,7 +44,6 @@ class Shadow:
     def template(self) -> Template:
         """The template, such that it still finds what it looks for inside the blanked text."""
         sandbox = Sandbox()
-
         replace, trim = sandbox.filters["replace"], sandbox.filters["trim"]
 
         @pass_context
@@ -70,8 +70,9 @@ class Shadow:
 
     def differs(self, strings: list[str], joined: str, characters: str) -> bool:
         """Whether `disguise` could change any of these strings."""
-        if any(map(joined.__contains__, characters)):
-            return True
+        for character in characters:
+            if character in joined:
+                return True
         return bool(self._rests) and any(map(self._completes, strings))
 
     def disguise(self, value: Any, characters: str, key: Any = None) -> Any:
@@ -86,6 +87,8 @@ class Shadow:
         if kind is not str:
             return value
         # Such a word chooses among the template's own markers, as in `'<|' + role + '|>'`.
+        if key == "role" and value in _ROLES:
+            return value
         if (key in _STRUCTURE or value in self._literals) and self._is_word(value):
             return value
         if self._rests and self._completes(value):

@@ -1,6 +1,8 @@
 """A chat template's source, compiled within limits and rendered."""
 
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any
 
 from jinja2 import TemplateSyntaxError, nodes
@@ -15,6 +17,8 @@ from tokenloom import limits
 from tokenloom.chat.metering import Clock, Metered, Run
 from tokenloom.chat.sandbox import Sandbox
 from tokenloom.errors import ArgumentError, FormatError, LimitError, TokenloomError
+
+Found = dict[type, list[Any]]
 
 GENERATION_VARIABLES = ("_generation_start", "_generation_end")
 """What a template writes around a `generation` block. They are normally undefined, and so empty."""
@@ -42,12 +46,16 @@ class _Counted(Extension):
             yield token
 
 
-class _TimedGenerator(CodeGenerator):
-    """Jinja goes over a block again for each block around it."""
+class _Generator(CodeGenerator):
+    """Is timed, as Jinja goes over a block again for each block around it."""
 
-    def __init__(self, *arguments: Any, **options: Any) -> None:
+    def __init__(self, uses: list[nodes.Node], *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
-        self._clock = compiling_clock()
+        self._uses, self._clock = uses, compiling_clock()
+
+    def pull_dependencies(self, nodes: Iterable[nodes.Node]) -> None:
+        """Not searching the tree for filters and tests again saves what metering it took."""
+        super().pull_dependencies(self._uses)
 
     def blockvisit(self, *arguments: Any) -> None:
         self._clock.check()
@@ -64,17 +72,22 @@ class Template:
             raise LimitError(
                 f"the chat template has over {limits.MAX_CHAT_TEMPLATE_CHARS:,} characters"
             )
-        for extension in _Generation, _Counted, loopcontrols:
-            sandbox.add_extension(extension)
-        sandbox.code_generator_class = _TimedGenerator
+        sandbox.add_extension(_Generation)
+        sandbox.add_extension(loopcontrols)
+        if len(source) > limits.MAX_CHAT_TEMPLATE_PARTS:
+            sandbox.add_extension(_Counted)
         self._sandbox = sandbox
         try:
             tree = sandbox.parse(source)
-            self.literals, names = _words(tree)
-            """Every string that the source spells out, and every attribute that it names."""
-            self.has_generation_tags = GENERATION_VARIABLES[0] in names
             tree = Metered().visit(rewrite.visit(tree) if rewrite else tree)
-            self._compiled = sandbox.from_string(tree.set_environment(sandbox))
+            found = _by_kind(tree)
+            self.literals = _literals(found)
+            """Every string that the source spells out, and every attribute that it names."""
+            self.has_generation_tags = any(
+                n.name in GENERATION_VARIABLES for n in found[nodes.Name]
+            )
+            sandbox.code_generator_class = partial(_Generator, _uses(found))  # type: ignore[assignment]
+            self._compiled = sandbox.from_string(tree)
         except TokenloomError:
             raise
         except TemplateSyntaxError as error:
@@ -82,10 +95,9 @@ class Template:
         except (RecursionError, SyntaxError, MemoryError, ValueError) as error:
             raise FormatError(f"the chat template cannot be compiled: {error}") from None
 
-    def render(self, variables: Mapping[str, Any]) -> str:
+    def render(self, variables: dict[str, Any]) -> str:
         compiled = self._compiled
-        run = Run(self._sandbox, {**self._sandbox.globals, **variables}, None, compiled.blocks)
-        run.open(variables, limits.MAX_CHAT_CHARS)
+        run = Run(self._sandbox, variables, compiled.blocks)
         try:
             return run.write(compiled.root_render_func(run))
         except TokenloomError:
@@ -96,19 +108,23 @@ class Template:
             raise FormatError(f"the chat template is unsafe: {error}") from None
         except Exception as error:
             raise ArgumentError(f"the chat template fails on these messages: {error}") from error
-        finally:
-            run.close()
 
 
-def _words(tree: nodes.Template) -> tuple[frozenset[str], set[str]]:
-    """The literals and attributes in a template, and the names of its variables."""
-    literals, names = set(), set()
-    waiting: list[nodes.Node] = [tree]
-    while waiting:
-        match node := waiting.pop():
-            case nodes.TemplateData(data=t) | nodes.Getattr(attr=t) | nodes.Const(value=str(t)):
-                literals.add(t)
-            case nodes.Name(name=name):
-                names.add(name)
+def _by_kind(tree: nodes.Node) -> Found:
+    found, waiting = defaultdict(list), [tree]
+    for node in waiting:
+        found[type(node)].append(node)
         waiting += node.iter_child_nodes()
-    return frozenset(literals), names
+    return found
+
+
+def _literals(found: Found) -> frozenset[str]:
+    texts = [node.data for node in found[nodes.TemplateData]]
+    texts += [node.attr for node in found[nodes.Getattr]]
+    return frozenset(texts + [n.value for n in found[nodes.Const] if isinstance(n.value, str)])
+
+
+def _uses(found: Found) -> list[nodes.Node]:
+    """One bare node for each filter and test."""
+    names = {(kind, node.name) for kind in (nodes.Filter, nodes.Test) for node in found[kind]}
+    return [kind(None, name, [], [], None, None) for kind, name in names]

@@ -20,6 +20,7 @@ from tokenloom import limits
 from tokenloom.errors import LimitError
 
 AUDIT_SECONDS = cython.declare(double, 0.1)
+ALL = cython.declare(size_t, 1 << 62)
 DEEPEST = cython.declare(size_t, limits.MAX_CHAT_DEPTH)
 MOST_BITS = cython.declare(size_t, limits.MAX_CHAT_NUMBER_BITS)
 
@@ -40,7 +41,7 @@ class Meter:
 
     def open(self, given: object, allowance: size_t) -> None:
         """What the template is given does not count against it."""
-        self.given = weight(given)
+        self.given = _weigh(given, ALL, 0)
         self._most, self._made = allowance + self.given, []
         self._next_audit = monotonic() + AUDIT_SECONDS
 
@@ -48,12 +49,12 @@ class Meter:
         """A rendering is part of a cycle, which must not keep its values until it is collected."""
         self._made = []
 
-    def note(self, value: Any) -> Any:
-        return self._note(value)
-
     def note_text(self, value: Any) -> Any:
         self._note(value)
         return value if isinstance(value, str) else self._note(str(value))
+
+    def note(self, value: Any) -> Any:
+        return self._note(value)
 
     @cython.cfunc
     def _note(self, value: Any) -> Any:
@@ -90,7 +91,7 @@ def too_much() -> LimitError:
 
 def weight(value: object) -> int:
     """About the length of `value` in print, where a part that is shared counts each time."""
-    return _weigh(value, cython.cast(size_t, -1), 0)
+    return _weigh(value, ALL, 0)
 
 
 @cython.cfunc
