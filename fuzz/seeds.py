@@ -36,7 +36,7 @@ _MERGES = ["a b", "ab c", "Ġ a", "T h", "Th e", "ab ab"]
 _TOKENS = [*BYTE_ALPHABET, *(merge.replace(" ", "") for merge in _MERGES), "<s>"]
 _WORDPIECES = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "a", "##b", "the", "中", "##e"]
 _TEMPLATE_OPERATIONS = (
-    "{{ 'a' * 9 ~ (2**9 % 7 - 1.5) }}{{ '%3s' % 1 }}{{ '{:>3}'.format([none]) }}{{ 3 is odd }}",
+    "{{ 'a' * 9 ~ (2**9 % 7 - 1.5) }}{{ '%3s' % 1 }}{{ '{:>3}'.format(1.5) }}{{ 3 is odd }}",
     "{{ messages[1:] | map(attribute='role') | unique | sort | batch(2) | join(',') | indent }}",
     "{% for k, v in messages[0].items() if v %}{{ {k: (v, loop.length)} | tojson(indent=1) }}"
     "{{ v.split('a')[0].strip('b').center(9) }}{% endfor %}{{ dict.fromkeys(range(3)).keys() }}",
