@@ -59,7 +59,7 @@ def to_alphabet(tokens: Tokens) -> Vocabulary:
     for byte, character in enumerate(BYTE_ALPHABET):
         spellings[byte] = int.from_bytes(character.encode(), "little")
     table: TokenTableRef = cython.address(tokens.table)
-    data: bytes = PyBytes_FromStringAndSize(cython.NULL, 2 * table.starts[table.count] + 4)
+    data: bytes = PyBytes_FromStringAndSize(cython.NULL, 2 * len(tokens.vocabulary.data) + 4)
     start_array: bytes = PyBytes_FromStringAndSize(cython.NULL, 4 * (table.count + 1))
     out: U8s = cast(U8s, cast(Text, data))
     starts: U32s = cast(U32s, cast(Text, start_array))
