@@ -189,8 +189,8 @@ CASES = {
         "LimitError: the chat template ran for",
     ),
     "mask": (
-        lambda: chat(NUMBERED, 2_000).assistant_mask,
-        "LimitError: there is no assistant mask, .* over 524,288",
+        lambda: chat(NUMBERED, 10_000).assistant_mask,
+        "LimitError: there is no assistant mask, .* over 4,194,304",
     ),
     "corpus line": (
         endless_line,

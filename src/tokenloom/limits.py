@@ -64,7 +64,7 @@ CHAT_SECONDS = 5.0
 MASK_SECONDS_PER_REPLY = 0.1
 """The further time for an assistant mask, if the template does not mark its replies."""
 
-MAX_MASK_REREADS = 1 << 19
+MAX_MASK_REREADS = 1 << 22
 """A conversation's messages, times the replies that only all the messages before them locate."""
 
 MAX_NBEST = 1024
