@@ -78,6 +78,10 @@ class Model(Loaded):
         return tuple(array("d", vocabulary.scores)) or (0.0,) * len(vocabulary)
 
     @cached_property
+    def piece_bytes(self) -> tuple[bytes, ...]:
+        return tuple(self.tokenizer.definition.model.vocabulary)
+
+    @cached_property
     def decoder(self) -> Any:
         return self.tokenizer.engine.decoder
 

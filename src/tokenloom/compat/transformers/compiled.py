@@ -18,7 +18,7 @@ from tokenloom.definition import BPE, ByteFallback, ByteLevelDecoder, Definition
 from tokenloom.errors import TokenloomError, UnsupportedError
 from tokenloom.formats import tokenizer_json
 from tokenloom.formats.file import File, Options
-from tokenloom.kernels.calls.transformers.request import State
+from tokenloom.kernels.calls.transformers.state import State
 from tokenloom.tokenizer import Tokenizer
 
 STEPS = ("normalizer", "pre_tokenizer", "post_processor", "decoder")
@@ -41,6 +41,10 @@ class _Scored(msgspec.Struct):
 
 
 class Compiled(State):
+    """`opening` and `closing` are the template's ids around one text, and `untyped` says that
+    it gives them all the type 0. With `joins_bytes`, pieces decode without being looked up.
+    """
+
     def __init__(self, backend: Any) -> None:
         self.array_kinds = ("np", "pt") if is_torch_available() else ("np",)
         self.result_type = BatchEncoding

@@ -15,6 +15,7 @@ from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers,
 
 from tokenloom.compat.transformers.compiled import STEPS, Compiled, options_of
 from tokenloom.errors import TokenloomError
+from tokenloom.kernels.calls.transformers.state import Watched
 
 _CLASSES = {
     "normalizer": normalizers.Normalizer,
@@ -33,7 +34,7 @@ _CHARACTERS_A_CALL = 100
 _watches: set["ref[Watch]"] = set()
 
 
-class Watch:
+class Watch(Watched):
     """What is compiled for one backend. It lives on it, but not in its copies and pickles."""
 
     def __init__(self) -> None:

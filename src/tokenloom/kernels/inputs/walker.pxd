@@ -6,7 +6,7 @@ from tokenloom.kernels.base cimport Buffer, Piece, Span, Status, Text, U16s, U32
 from tokenloom.kernels.charsets cimport CharSet
 from tokenloom.kernels.encoding.encoder cimport Encoder
 from tokenloom.kernels.tokens cimport TokenTable
-from tokenloom.kernels.utf8 cimport read_char
+from tokenloom.kernels.utf8 cimport char_size, read_char
 from tokenloom.kernels.encoding.workspace cimport Workspace
 
 cdef enum:
@@ -83,6 +83,24 @@ cdef inline bint starts_known(Text known, Text text) noexcept nogil:
     """`known` is what `single_characters` gave."""
     cdef u32 code = read_char(text)
     return known[code >> 3] >> (code & 7) & 1
+
+
+cdef inline size_t unknown_size(Text known, Text text, size_t room) noexcept nogil:
+    """How far it is to the first character that `starts_known`."""
+    cdef size_t size = 0
+    cdef u32 code
+    while size < room:
+        # Runs are mostly CJK, and a branch lets the next character be read before this one.
+        if text[size] >> 4 == 0xE:
+            code = (text[size] & 15) << 12 | (text[size + 1] & 63) << 6 | text[size + 2] & 63
+            if known[code >> 3] >> (code & 7) & 1:
+                break
+            size += 3
+        elif starts_known(known, text + size):
+            break
+        else:
+            size += char_size(text[size])
+    return min(size, room)
 
 
 cdef inline u32 named_byte(Text name) noexcept nogil:

@@ -29,6 +29,7 @@ from cython.cimports.tokenloom.kernels.cpu import load32, load64, rarely
 from cython.cimports.tokenloom.kernels.encoding.encoder import Encoder
 from cython.cimports.tokenloom.kernels.encoding.workspace import Workspace
 from cython.cimports.tokenloom.kernels.hashing import same_text
+from cython.cimports.tokenloom.kernels.inputs.slides import slide
 from cython.cimports.tokenloom.kernels.inputs.walker import (
     Token,
     TokenRef,
@@ -38,8 +39,8 @@ from cython.cimports.tokenloom.kernels.inputs.walker import (
     named_byte,
     source_of,
     starts_known,
+    unknown_size,
 )
-from cython.cimports.tokenloom.kernels.models.model import ModelRunRef
 from cython.cimports.tokenloom.kernels.tokens import (
     NORMAL,
     USER_DEFINED,
@@ -197,13 +198,7 @@ class Walker:
             ordinary: cython.bint = following < self.table.count and following != self.unknown
             if ordinary and not starts_known(self.known, token_text(self.table, following)):
                 return 0
-        size: u32 = 0
-        while size < room and not starts_known(self.known, text + size):
-            # Runs are mostly CJK, and a branch lets the next character be read before this one.
-            if text[size] >> 4 == 0xE:
-                size += 3
-            else:
-                size += char_size(text[size])
+        size: u32 = unknown_size(self.known, text, room)
         # The run would also take in the unknown token's own name.
         return 0 if size < room and text[size] == token_text(self.table, self.unknown)[0] else size
 
@@ -224,7 +219,7 @@ class Walker:
         spelled: u32 = cast(Spans, work.model.spans.data)[count - 1].end if count else piece.start
         work.pipeline.steps.origins_lag |= self.one_piece and spelled < piece.end
         if self.slides and not status:
-            _slide(self.table, text + piece.start, piece.start, address(work.model))
+            slide(self.table, text + piece.start, piece.start, address(work.model))
         i: size_t
         for i in range(count):
             token: u32 = cast(U32s, work.model.ids.data)[i]
@@ -314,38 +309,6 @@ def _spelled_size(walker: Walker, token: u32, text: Text, room: u32, is_first: c
     differ: u64 = (load64(spelled) ^ load64(text)) & load64(mask)
     differ |= (load64(spelled + 8) ^ load64(text + 8)) & load64(mask + 8)
     return 0 if differ else size
-
-
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
-def _slide(table: TokenTableRef, text: Text, start: u32, run: ModelRunRef) -> cython.void:
-    """Spans add up the sizes of what is kept. Count those in the byte alphabet, as tokenizers does.
-
-    There a printable ASCII byte takes one byte, and any other two.
-    """
-    at: u32 = 0
-    ahead: cython.int = 0  # how far past `text[at]` the tokens so far reach
-    i: size_t
-    j: u32
-    for i in range(run.ids.size // 4):
-        span: Spans = cast(Spans, run.spans.data) + i
-        own: Text = token_text(table, cast(U32s, run.ids.data)[i])
-        size: u32 = span.end - span.start
-        span.start = start + at
-        for j in range(size):
-            ahead += _width(own[j])
-        while ahead >= _width(text[at]):
-            ahead, at = ahead - _width(text[at]), at + 1
-        span.end = start + at + (ahead > 0)
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _width(byte: u32) -> cython.int:
-    return 1 if 0x21 <= byte <= 0x7E else 2
 
 
 def single_characters(tokens: Tokens) -> bytearray:

@@ -38,9 +38,13 @@ from cython.cimports.tokenloom.kernels.decoding.decoder import Decoder
 from cython.cimports.tokenloom.kernels.encoding.encoder import NO_LIMIT
 from cython.cimports.tokenloom.kernels.inputs.aligner import Aligned, Aligner, count_of, tokens_of
 from cython.cimports.tokenloom.kernels.inputs.lists import ids_of, offsets_of, pieces_of
-from cython.cimports.tokenloom.kernels.inputs.walker import Token, keep_spelling, starts_known
+from cython.cimports.tokenloom.kernels.inputs.walker import (
+    Token,
+    keep_spelling,
+    starts_known,
+    unknown_size,
+)
 from cython.cimports.tokenloom.kernels.tokens import find_token, token_size, token_text
-from cython.cimports.tokenloom.kernels.utf8 import char_size
 
 from tokenloom.errors import InvalidTokenError
 
@@ -121,14 +125,13 @@ class Loaded:
         """Those of a text's best encoding. An unknown token's is its normalized text."""
         pieces: list[Any] = ids.copy()
         has_unknown: cython.bint = False
+        subclass: Any = self
+        in_bytes: tuple[bytes, ...] = subclass.piece_bytes if ask.form == PIECE_BYTES else ()
         i: Py_ssize_t
         for i in range(len(ids)):
             token: u32 = ids[i]
             has_unknown |= token == self.unknown
-            if ask.form == PIECE_BYTES:
-                pieces[i] = _cut(token_text(self.table, token), token_size(self.table, token), True)
-            else:
-                pieces[i] = self.names.name(token)
+            pieces[i] = in_bytes[token] if token < len(in_bytes) else self.names.name(token)
         if has_unknown and not self.read_unknowns(text, ids, pieces, ask):
             return pieces_of(self.align(text), self.names)
         return pieces
@@ -154,8 +157,7 @@ class Loaded:
             token: u32 = ids[i]
             start: Text = at
             if token == self.unknown:
-                while at < end and not starts_known(cast(U8s, known), at):
-                    at += min(char_size(at[0]), cast(size_t, end - at))
+                at += unknown_size(cast(U8s, known), at, end - at)
                 if not ask.emit_unk_piece or find_token(self.table, start, at - start) != NO_TOKEN:
                     pieces[i] = _cut(start, at - start, ask.form == PIECE_BYTES)
             elif follows_unknown and not starts_known(

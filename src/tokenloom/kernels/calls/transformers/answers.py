@@ -11,10 +11,10 @@ from cython.cimports.tokenloom.kernels.calls.transformers.lists import lists_of
 from cython.cimports.tokenloom.kernels.calls.transformers.request import (
     TO_LONGEST,
     Request,
-    State,
     width_of,
 )
 from cython.cimports.tokenloom.kernels.calls.transformers.rows import lay_whole, rows_of
+from cython.cimports.tokenloom.kernels.calls.transformers.state import State
 from cython.cimports.tokenloom.kernels.inputs.arrays import arrays_of, samples_of
 from cython.cimports.tokenloom.kernels.inputs.layout import (
     ATTENTION,

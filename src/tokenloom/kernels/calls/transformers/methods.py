@@ -12,10 +12,9 @@ from cython.cimports.tokenloom.kernels.base import Buffer, release, reserve, u32
 from cython.cimports.tokenloom.kernels.calls.transformers.answers import answer
 from cython.cimports.tokenloom.kernels.calls.transformers.request import (
     Request,
-    State,
     read_request,
-    state_of,
 )
+from cython.cimports.tokenloom.kernels.calls.transformers.state import State, state_of
 
 from tokenloom.definition.alphabet import BYTE_ALPHABET
 from tokenloom.errors import TokenloomError
@@ -57,7 +56,7 @@ def tokenize(
 def convert_ids_to_tokens(self: Any, ids: Any, skip_special_tokens: Any = False) -> Any:
     state: State = state_of(self)
     try:
-        if state is not None and type(ids) is int and ids not in state.renamed:
+        if state is not None and type(ids) is int and not (state.renamed and ids in state.renamed):
             return state.names.name_checked(ids)
         if state is not None and (listed := _listed(ids)) is not None:
             if skip_special_tokens:

@@ -1,21 +1,8 @@
-from tokenloom.kernels.decoding.names cimport Names
-from tokenloom.kernels.encoding.encoder cimport Encoder
-from tokenloom.kernels.inputs.builder cimport InputBuilder
+from tokenloom.kernels.calls.transformers.state cimport State
 from tokenloom.kernels.inputs.layout cimport Layout, Shape, rounded_up
 
 cdef enum Padding:
     UNPADDED, TO_LONGEST, TO_LENGTH, UNKNOWN_PADDING
-
-
-cdef class State:
-    cdef public Encoder encoder
-    cdef public InputBuilder inputs
-    cdef public Names names
-    cdef public list opening, closing
-    cdef public set renamed, spelled
-    cdef public bint untyped, retypes_texts, gives_offsets, joins_bytes
-    cdef public size_t most_template_tokens
-    cdef public object array_kinds, result_type
 
 
 cdef class Request:
@@ -32,8 +19,6 @@ cdef class Request:
     cdef tuple plan_options(self)
 
 
-# None unless the tokenizer is known to match what was compiled.
-cdef State state_of(object tokenizer)
 # The options are those of `_encode_plus` if `resolved`, and else those of `__call__`.
 # None for a call that is to be handed back.
 cdef Request read_request(object tokenizer, State state, object text, object pair, dict options, bint resolved)

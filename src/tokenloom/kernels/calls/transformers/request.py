@@ -14,16 +14,12 @@ from cython.cimports.tokenloom.kernels.calls.transformers.request import (
     UNPADDED,
     Padding,
 )
+from cython.cimports.tokenloom.kernels.calls.transformers.state import State
 from cython.cimports.tokenloom.kernels.inputs.layout import ATTENTION, OFFSETS, SPECIALS, TYPES
 
 # transformers takes a `model_max_length` over this to be unset.
 _UNSET = cython.declare(object, int(1e20))
 _MOST: Any = cython.declare(object, (1 << 31) - 1)
-
-
-@cython.cclass
-class State:
-    """The base of `compat.transformers.compiled.Compiled`, which sets and explains the fields."""
 
 
 @cython.final
@@ -60,14 +56,6 @@ class Request:
             self.strategy or "longest_first", self.cut_side or "right", "longest", "right", None,
             None, self.overflow, self.stride, False, False, self.with_template,
         )  # fmt: skip
-
-
-@cython.cfunc
-def state_of(tokenizer: Any) -> State:
-    try:
-        return tokenizer._tokenizer._tokenloom.current
-    except AttributeError:
-        return None
 
 
 @cython.cfunc

@@ -10,7 +10,8 @@ from typing import Any
 import cython
 from cython import Py_ssize_t, cast, size_t
 from cython.cimports.tokenloom.kernels.base import Span, u32
-from cython.cimports.tokenloom.kernels.calls.transformers.request import Request, State, width_of
+from cython.cimports.tokenloom.kernels.calls.transformers.request import Request, width_of
+from cython.cimports.tokenloom.kernels.calls.transformers.state import State
 from cython.cimports.tokenloom.kernels.decoding.ids import clamped
 from cython.cimports.tokenloom.kernels.encoding.encoder import NO_LIMIT
 from cython.cimports.tokenloom.kernels.inputs.aligner import Aligner
