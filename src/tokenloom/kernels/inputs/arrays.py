@@ -38,7 +38,7 @@ from cython.cimports.tokenloom.kernels.inputs.walker import TokenRef, trimmed
 from tokenloom.errors import ArgumentError
 
 # Calling `np.empty` spends much of its time on reading the arguments.
-_TABLE = np.empty.__self__._ARRAY_API  # type: ignore[attr-defined]  # its module's name varies
+_TABLE = np.empty.__self__._ARRAY_API  # its module's name varies
 _API = cython.declare(cython.p_void, PyCapsule_GetPointer(_TABLE, cython.NULL))
 _empty = cython.declare(Empty, cast(Empty, cast(cython.pp_void, _API)[EMPTY]))
 _INT64: Any = cython.declare(object, np.dtype(np.int64))

@@ -47,7 +47,7 @@ def ids_of_pieces(names: Names, pieces: Any, missing: u32) -> list:  # type: ign
             for i in range(count):
                 token: u32 = find_token(table, text.data + starts[i], starts[i + 1] - starts[i])
                 if token == NO_TOKEN and missing == NO_TOKEN:
-                    return None  # type: ignore[return-value]
+                    return None
                 cast(U32s, ids.data)[first + i] = missing if token == NO_TOKEN else token
             first += count
         return list_of_ids(cast(Text, ids.data), len(held), 4)

@@ -116,7 +116,7 @@ class Runs:
         return [
             list_of_ids(cast(Text, runs[i] + 1), runs[i][0], 4)
             for i in range(self.count)
-            if not i or _compare(runs + i - 1, runs + i)
+            if not i or _compare(address(runs[i - 1]), address(runs[i]))
         ]
 
 

@@ -12,7 +12,7 @@ from cython.cimports.tokenloom.kernels.tokens import Tokens, TokenTableRef, toke
 @cython.final
 @cython.cclass
 class SortedTokens:
-    def __cinit__(self, tokens: Tokens) -> None:
+    def __init__(self, tokens: Tokens) -> None:
         self.tokens = tokens
         table: TokenTableRef = address(tokens.table)
         self.entries = cast(Entries, malloc((table.count + 1) * sizeof(Entry)))
