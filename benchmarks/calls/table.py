@@ -123,6 +123,8 @@ TOKENIZER: dict[str, list[Call]] = {
     "once": [
         ours("pickle.dumps(t)", sp_tk_tk1="pickle.dumps(t)"),
         ours("t.with_tokens(['<other>'])", tk="deepcopy(t).add_tokens(['<other>'])"),
+    ],
+    "path": [
         ours("t.save(f'{x}.loom')", tokie_tk="t.save(x)", kitoken="t.to_file(x)"),
         ours("t.save(f'{x}.json', lossy=True)", tk="t.save(x)"),
     ],
@@ -143,6 +145,7 @@ TIKTOKEN: dict[str, list[Call]] = {
     "text": [
         "t.encode(x)", "t.encode(x + '|')", "t.encode(x + '<|endoftext|>', allowed_special='all')",
         "t.encode(x, disallowed_special=())", "t.encode_ordinary(x)", "t.encode_to_numpy(x)",
+        "t.encode(x + '<|endoftext|>', allowed_special={'<|endoftext|>'})",
         "sorted(t.encode_with_unstable(x.rstrip())[1])",
     ],
     "texts": ["t.encode_batch(x)", "t.encode_ordinary_batch(x)"],
@@ -150,6 +153,7 @@ TIKTOKEN: dict[str, list[Call]] = {
         "t.decode(x)", "t.decode(x, errors='strict')", "t.decode_bytes(x)",
         "t.decode_tokens_bytes(x)", "t.decode_with_offsets(x)",
     ],
+    "array": ["t.decode(x)"],
     "rows": ["t.decode_batch(x)", "t.decode_bytes_batch(x)"],
     "id": ["t.decode_single_token_bytes(x)", "t.decode([x])", "t.is_special_token(x)"],
     "piece": ["t.encode_single_token(x)"],
@@ -169,15 +173,16 @@ SENTENCEPIECE: dict[str, list[Call]] = {
         "t.sample_encode_as_ids(x, -1, 0.1)", "t.sample_encode_as_pieces(x, -1, 0.1)",
         "t.sample_encode_as_proto(x, -1, 0.1)",
         "t.normalize(x)", "t.normalize(x, with_offsets=True)", "normalizer.normalize(x)",
+        "normalizer.normalize(x, with_offsets=True)",
     ],
-    "texts": ["t.encode(x)", *(f"t.encode(x, out_type={form})" for form in FORMS)],
+    "texts": ["t.encode(x)", *(f"t.encode(x, out_type={form})" for form in FORMS), "t.normalize(x)"],
     "ids": [
         "t.decode(x)", "t.decode(x, out_type=bytes)", "t.decode(x, out_type='proto')",
         "t.decode(x, out_type='offset_mapping')", "t.id_to_piece(x)",
-        "t.get_score(x)",
+        "t.get_score(x)", "t.is_control(x)",
     ],
     "array": ["t.decode(x)"],
-    "pieces": ["t.decode(x)", "t.piece_to_id(x)"],
+    "pieces": ["t.decode(x)", "t.decode(x, out_type='proto')", "t.piece_to_id(x)"],
     "rows": ["t.decode(x)"],
     "id": ["t.decode(x)", "t.id_to_piece(x)", "t.get_score(x)", "t.is_unknown(x)",
            "t.is_control(x)", "t.is_unused(x)", "t.is_byte(x)"],
@@ -193,23 +198,31 @@ NBEST: dict[str, list[Call]] = {
 }
 
 ARRAYS = f"padding=True, truncation=True, {CUT}, return_tensors='np'"
+ANSWERS = "truncation='only_second', max_length=128, stride=16, return_overflowing_tokens=True"
 TRANSFORMERS: dict[str, list[Call]] = {
     "text": [
         "t(x)", "t.encode(x)", "t.tokenize(x)", f"t(x, {ARRAYS})", "t(x, x)",
         "t(x, return_offsets_mapping=True)", "t(x).word_ids()", "t(x).tokens()",
         "t(x).char_to_token(3)", "t(x.split(), is_split_into_words=True)",
-        "t(x, split_special_tokens=True)",
+        "t(x, split_special_tokens=True)", "t(x, x).sequence_ids()", "t(x).token_to_chars(1)",
+        "t(x).word_to_tokens(1)", "t(x)[0].offsets", "t(text_target=x)",
+        "t.encode(x, truncation=True, max_length=64)", "t(x, return_special_tokens_mask=True)",
+        "t(x, padding='max_length', truncation=True, max_length=128)",
         "t.apply_chat_template([{'role': 'user', 'content': x}], chat_template=TEMPLATE)",
     ],
     "texts": [
         "t(x)", f"t(x, {ARRAYS})", f"t(x, x, {ARRAYS})",
         "t(x, truncation=True, max_length=128, stride=16, return_overflowing_tokens=True)",
-        "list(map(t(x).word_ids, range(len(x))))",
+        "list(map(t(x).word_ids, range(len(x))))", "t(x, padding=True)",
+        f"t(['Who?'] * len(x), x, {ANSWERS}).sequence_ids(1)",
+        f"t([s.split() for s in x], is_split_into_words=True, {ARRAYS}).word_ids(1)",
     ],
     "ids": ["t.decode(x)", "t.decode(x, skip_special_tokens=True)", "t.convert_ids_to_tokens(x)"],
     "pieces": ["t.convert_tokens_to_ids(x)", "t.convert_tokens_to_string(x)"],
     "rows": ["t.batch_decode(x)"],
-    "id": ["t.decode(x)"],
+    "array": ["t.decode(x)", "t.convert_ids_to_tokens(x)"],
+    "id": ["t.decode(x)", "t.convert_ids_to_tokens(x)"],
+    "piece": ["t.convert_tokens_to_ids(x)"],
 }
 
 CLIP: dict[str, list[Call]] = {

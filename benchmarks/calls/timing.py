@@ -11,7 +11,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from copy import deepcopy
 from importlib import import_module
-from itertools import chain, cycle, islice, repeat
+from itertools import chain, count, cycle, islice, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -50,14 +50,15 @@ INPUTS: dict[str, Callable[[Names, list[str]], list[Any]]] = {
     "id": lambda names, texts: list(tokens(names, texts)),
     "piece": lambda names, texts: list(map(names["piece"], tokens(names, texts))),
     "nothing": lambda _, texts: [None] * 1_000,
-    "once": lambda names, _: [names["path"]],
-    "start": lambda names, _: [names["path"]],
+    "path": lambda names, _: [next(names["paths"])],
+    "once": lambda *_: [None],
+    "start": lambda *_: [None],
     "pickled": lambda names, _: [pickle.dumps(names["t"])],
 }
 # These make a tokenizer.
 START_UP = ("start", "pickled")
 ONCE = ("once", *START_UP)
-NO_TEXT = ("nothing", *ONCE)
+NO_TEXT = ("nothing", "path", *ONCE)
 ONE_SIZE = ("id", "piece", *NO_TEXT)
 
 
@@ -94,7 +95,7 @@ def time_group(group: str, kinds: list[str], wanted: str, trial: Trial) -> dict[
     found = {}
     gc.disable()
     with tempfile.TemporaryDirectory() as folder:
-        names["path"] = f"{folder}/saved"
+        names["paths"] = (f"{folder}/{number}" for number in count())
         for kind in kinds:
             supply = supplies(kind, trial.corpora)
             deque(map(names["ids"], islice(supply["large"], 32)), maxlen=0)

@@ -92,3 +92,11 @@ def test_nothing_is_guessed(write, options, error, message):
 def test_faults(write, line, message):
     with pytest.raises(FormatError, match=message):
         load_definition(write(b"YQ== 0\nYg== 1\n" + line), pattern="r50k")
+
+
+def test_a_special_token_cannot_take_another_tokens_rank(write):
+    path = write(b"\n".join(LINES))
+    with pytest.raises(ArgumentError, match="'<e>' has the id 256, which is the rank of b'ab'"):
+        load_definition(path, pattern="llama3", special_tokens={"<e>": 256})
+    (token,) = load_definition(path, pattern="llama3", special_tokens={"ab": 256}).added_tokens
+    assert token.id == 256

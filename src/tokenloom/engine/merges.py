@@ -1,10 +1,9 @@
 """Explicit merges for a BPE model that lists none."""
 
-from array import array
-
 from tokenloom.definition import BPE
 from tokenloom.engine.models import build_bpe
 from tokenloom.kernels.tokens import Tokens
+from tokenloom.kernels.writing.merges import list_derived
 
 
 def derive_merges(model: BPE) -> bytes:
@@ -18,11 +17,4 @@ def derive_merges(model: BPE) -> bytes:
     tokens = Tokens(model.vocabulary)
     if not model.byte_level:
         tokens.require_text()
-    found = memoryview(build_bpe(model, tokens, ())[1]).cast("I")
-    size = len(model.vocabulary)
-    merges = sorted(zip(found[2::3], range(size), found[0::3], found[1::3], strict=True))
-    listed = array("I")
-    for _, result, left, right in merges:
-        if left < size and right < size:
-            listed.extend((left, right, result))
-    return listed.tobytes()
+    return list_derived(build_bpe(model, tokens, ())[1])

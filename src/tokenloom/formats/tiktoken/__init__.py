@@ -11,6 +11,7 @@ from tokenloom.definition import (
     Definition,
     Regex,
     Split,
+    TokenKind,
     Vocabulary,
 )
 from tokenloom.errors import ArgumentError, ArgumentTypeError
@@ -62,6 +63,14 @@ def assemble(
     roles: tuple[tuple[str, int], ...] = (),
 ) -> Definition:
     """What tiktoken makes of raw-byte tokens whose ids are their ranks."""
+    for token, rank in special_tokens.items():
+        # Text would either reach the special token, or be denied the ranked one.
+        is_ranked = 0 <= rank < len(vocabulary) and vocabulary.kinds[rank] == TokenKind.NORMAL
+        if is_ranked and vocabulary[rank] != token.encode():
+            raise ArgumentError(
+                f"the special token {token!r} has the id {rank}, which is the rank of "
+                f"{vocabulary[rank]!r}. Give it one of {len(vocabulary)} or more"
+            )
     return Definition(
         BPE(vocabulary, byte_level=True, whole_words=True),
         splitters=(Split(Regex(pattern, "fancy"), "removed", invert=True),),

@@ -21,21 +21,20 @@ def _count_records(size: size_t, width: size_t) -> cython.Py_ssize_t:
 
 def to_planes(data: bytes, width: size_t) -> bytes:
     count: size_t = _count_records(len(data), width)
-    planes: bytearray = bytearray(len(data))
-    source: Text = data
-    out: U8s = planes
-    previous: u32 = 0
+    planes: bytes = PyBytes_FromStringAndSize(cython.NULL, len(data))
+    column: size_t
     record: size_t
-    byte: size_t
-    for record in range(count):
-        last: u32 = load32(source + width - 4)
-        for byte in range(width - 4):
-            out[byte * count + record] = source[byte]
-        for byte in range(4):
-            out[(width - 4 + byte) * count + record] = ((last - previous) >> 8 * byte) & 0xFF
-        previous = last
-        source += width
-    return bytes(planes)
+    for column in range(width // 4 if count else 0):
+        source: Text = cast(Text, data) + 4 * column
+        at: U8s = cast(U8s, cast(Text, planes)) + 4 * column * count
+        kept: u32 = ~cast(u32, 0) if 4 * column + 4 == width else 0
+        previous: u32 = 0
+        for record in range(count):
+            value: u32 = load32(source + record * width)
+            value, previous = value - previous, value & kept
+            at[record], at[count + record] = value, value >> 8
+            at[2 * count + record], at[3 * count + record] = value >> 16, value >> 24
+    return planes
 
 
 def from_planes(planes: bytes, width: size_t) -> bytes:
