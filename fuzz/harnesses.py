@@ -26,6 +26,7 @@ from tokenloom.definition.patterns import Dialect
 from tokenloom.definition.splits import Behavior
 from tokenloom.formats.loom.content import unpack
 from tokenloom.kernels.texts.id_lines import find_lines, parse_id_lines
+from tokenloom.saving import SUFFIXES
 
 TEXT = " The a ab  abc's 12.\r\n\0é e\u0301 ﬁ 中文の▁🧵<s><unk>[SEP] " + "ab" * 40 + " "
 
@@ -55,6 +56,7 @@ def use(tokenizer: Tokenizer, text: str) -> None:
         stream,
         lambda: tokenizer.decode(ids),
         lambda: tokenizer.decode_bytes(ids[40:], skip_special_tokens=True),
+        lambda: list(map(tokenizer.token_to_id, [text, *tokenizer.pieces(text)])),
         lambda: tokenizer.count(text, limit=5),
         lambda: tokenizer.analyze(text, text[:9], parse_special_tokens=True),
         lambda: tokenizer.model_inputs([text], max_length=12, pad_id=0, offsets=True),
@@ -73,6 +75,10 @@ def use_on_own_tokens(tokenizer: Tokenizer) -> None:
         with suppress(TokenloomError):
             text += tokenizer.decode([token_id])[:100]
     use(tokenizer, text)
+    with _folder({}) as folder:
+        for suffix in SUFFIXES:
+            with suppress(TokenloomError):
+                tokenizer.save(folder / f"saved{suffix}", lossy=True)
     if tokenizer.definition.chat_templates:
         chat(tokenizer, text[:90])
 

@@ -175,7 +175,9 @@ SENTENCEPIECE: dict[str, list[Call]] = {
         "t.normalize(x)", "t.normalize(x, with_offsets=True)", "normalizer.normalize(x)",
         "normalizer.normalize(x, with_offsets=True)",
     ],
-    "texts": ["t.encode(x)", *(f"t.encode(x, out_type={form})" for form in FORMS), "t.normalize(x)"],
+    "texts": [
+        "t.encode(x)", *(f"t.encode(x, out_type={form})" for form in FORMS), "t.normalize(x)",
+    ],
     "ids": [
         "t.decode(x)", "t.decode(x, out_type=bytes)", "t.decode(x, out_type='proto')",
         "t.decode(x, out_type='offset_mapping')", "t.id_to_piece(x)",
