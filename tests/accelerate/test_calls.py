@@ -204,6 +204,7 @@ def test_alignment_runs_on_tokenloom(monkeypatch):
     monkeypatch.delattr("tokenloom.compat.transformers.compiled.Compiled.encodings")
     found, expected = (t("Who?", TEXT, padding=True, **options) for t in (fast, stock))
     assert alignment(found, 2) == alignment(expected, 2)
+    assert plain(fast(TEXTS, PAIRS, padding=True)) == plain(stock(TEXTS, PAIRS, padding=True))
 
 
 def test_a_pickled_result_needs_no_tokenloom():

@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import json
 import shutil
 import tempfile
 from pathlib import Path
@@ -21,7 +22,6 @@ MODELS = {
     "llama2": None,
     "smollm2": "HuggingFaceTB/SmolLM2-135M-Instruct",
 }
-ENCODING_FIELDS = ("ids", "tokens", "offsets", "word_ids", "sequence_ids", "attention_mask")
 
 
 def load(name):
@@ -48,9 +48,7 @@ def plain(value):
     if isinstance(value, BatchEncoding):
         # This comes first, since it is answered without the encodings only until they are made.
         aligned = [alignment(value, row) for row in range(len(value._encodings or ()))]
-        encodings = value.encodings and [
-            [getattr(row, field) for field in ENCODING_FIELDS] for row in value.encodings
-        ]
+        encodings = value.encodings and [json.loads(row.__getstate__()) for row in value.encodings]
         return plain(list(value.items())), value.n_sequences, aligned, encodings
     if isinstance(value, np.ndarray) or hasattr(value, "numpy"):
         return type(value), value.dtype, value.shape, plain(value.tolist())

@@ -34,6 +34,13 @@ _MODEL_OPTIONS = (
     "nbest_size",
     "unk_token",
 )
+_ENCODING_FIELDS = {
+    "input_ids": "ids",
+    "token_type_ids": "type_ids",
+    "attention_mask": "attention_mask",
+    "special_tokens_mask": "special_tokens_mask",
+    "offset_mapping": "offsets",
+}
 
 
 class _Scored(msgspec.Struct):
@@ -106,6 +113,22 @@ class Compiled(State):
         if not self._has_processor and (overflows if paired else pads):
             return False
         return self._lays_pairs if paired else self._lays_texts
+
+    def restore_encodings(self, columns: dict[str, Any], rows: list[Any]) -> list[Any]:
+        """`tokenizers.Encoding`s by way of their pickled state, which is their one constructor."""
+        found = []
+        for i, row in enumerate(rows):
+            ranges = row.sequence_ranges
+            has_ranges = self._has_processor or len(ranges) > 1
+            state = {field: columns[name][i] for name, field in _ENCODING_FIELDS.items()}
+            state.update(tokens=row.tokens, words=row.word_ids, overflowing=())
+            state["sequence_ranges"] = {
+                text: {"start": start, "end": end}
+                for text, (start, end) in enumerate(ranges if has_ranges else ())
+            }
+            found.append(encoding := tokenizers.Encoding())
+            encoding.__setstate__(msgspec.json.encode(state))
+        return found
 
     def decode(self, ids: Any, skip_special_tokens: bool) -> str | None:
         """None for ids that are to be handed back."""

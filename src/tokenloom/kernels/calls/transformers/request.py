@@ -26,8 +26,8 @@ _MOST: Any = cython.declare(object, (1 << 31) - 1)
 @cython.no_gc
 @cython.cclass
 class Request:
-    def for_backend(self) -> tuple[Any, ...]:
-        """The arguments of `Compiled.encodings`."""
+    def run_on_backend(self) -> list[Any]:
+        """The `tokenizers.Encoding` of each row."""
         cutting = padding = None
         if self.strategy is not None:
             cutting = {
@@ -46,7 +46,11 @@ class Request:
                 "pad_to_multiple_of": self.shape.multiple,
             }
         inputs = self.texts if self.pairs is None else list(zip(self.texts, self.pairs))  # noqa: B905
-        return inputs, self.with_template, cutting, padding, self.in_words
+        compiled: Any = self.state
+        found = compiled.encodings(inputs, self.with_template, cutting, padding, self.in_words)
+        return (
+            [r for first in found for r in (first, *first.overflowing)] if self.overflow else found
+        )
 
     @cython.cfunc
     def plan_options(self) -> tuple:  # type: ignore[type-arg]
