@@ -50,14 +50,6 @@ class Encoding(Screen):
         explicit_n_vocab: int | None = None,
     ) -> None:
         self._adopt(name, assemble(_vocabulary(mergeable_ranks), pat_str, special_tokens))
-        vocabulary = self.tokenizer.definition.model.vocabulary
-        for token, rank in special_tokens.items():
-            is_ranked = rank < len(vocabulary) and vocabulary.kinds[rank]
-            if is_ranked and vocabulary[rank] != token.encode():
-                raise ArgumentError(
-                    f"the special token {token!r} has the id {rank}, which is the rank of "
-                    f"{vocabulary[rank]!r}. Give it one above {max(mergeable_ranks.values())}"
-                )
         count = len(mergeable_ranks) + len(special_tokens)
         if explicit_n_vocab and not explicit_n_vocab == count == self.n_vocab:
             raise VocabularySizeError(
