@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from tokenloom.corpus import open_corpus, write_corpus
     from tokenloom.trainer import SmallCorpusWarning, extend, train
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # These load on first use, so that start-up pays only for `load` and `encode`.
 _MODULE_OF = {

@@ -16,7 +16,6 @@ from tokenloom.definition import (
 from tokenloom.engine.assembly import Engine
 from tokenloom.engine.cleanup.offsets import map_back
 from tokenloom.engine.cuts import splits_text
-from tokenloom.engine.pieces import PieceNames
 from tokenloom.engine.properties import property_set
 from tokenloom.engine.splitting import build_pipeline
 from tokenloom.kernels.charsets import CharSet
@@ -28,12 +27,12 @@ from tokenloom.kernels.inputs.walker import Walker
 __all__ = ["Analyzer", "Encoding", "build_analyzer"]
 
 
-def build_analyzer(engine: Engine, names: PieceNames) -> Analyzer:
+def build_analyzer(engine: Engine) -> Analyzer:
     definition = engine.definition
     may_lag = any(isinstance(step, Precompiled) for step in definition.normalizers)
     walkers = _build_walker(engine), _build_unsplit_walker(engine)
     aligner = Aligner(*walkers, may_lag, map_back if definition.cleanup else None)
-    return Analyzer(engine, aligner, names)
+    return Analyzer(engine, aligner, engine.names)
 
 
 def _build_unsplit_walker(engine: Engine) -> UnsplitWalker | None:

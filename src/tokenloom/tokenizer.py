@@ -62,7 +62,7 @@ class Tokenizer(Core):
     def _analyzer(self) -> Analyzer:
         from tokenloom.analysis import build_analyzer
 
-        return build_analyzer(self.engine, self.engine.names)
+        return build_analyzer(self.engine)
 
     @cached_property
     def _inputs(self) -> InputBuilder:

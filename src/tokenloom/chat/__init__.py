@@ -11,7 +11,6 @@ from tokenloom.chat.sandbox import Sandbox
 from tokenloom.chat.shadow import Shadow, lines_up
 from tokenloom.chat.template import Template
 from tokenloom.engine.assembly import Engine
-from tokenloom.engine.pieces import PieceNames
 from tokenloom.errors import ArgumentError, ArgumentTypeError, TokenloomError
 
 __all__ = ["Chat", "ChatEncoder"]
@@ -89,7 +88,7 @@ class _Layout:
 class ChatEncoder:
     def __init__(self, engine: Engine) -> None:
         definition = engine.definition
-        names = PieceNames(definition, engine.tokens)
+        names = engine.names
         self._own = {f"{role}_token": names[token_id] for role, token_id in definition.roles}
         self._sources = dict(definition.chat_templates)
         self._layout = lru_cache(_KEPT_TEMPLATES)(partial(_Layout, engine))

@@ -11,7 +11,6 @@ from tokenloom.chat.template import compiling_clock
 from tokenloom.definition import AddedToken, Definition, TokenKind
 from tokenloom.engine.assembly import Engine
 from tokenloom.engine.normalizers import build_rewriters
-from tokenloom.engine.pieces import PieceNames
 from tokenloom.errors import ArgumentError
 from tokenloom.kernels.splitting.pipeline import Pipeline
 
@@ -40,7 +39,7 @@ class Reader:
     @cached_property
     def _analyzer(self) -> Analyzer:
         engine = self._engine
-        return build_analyzer(engine, PieceNames(engine.definition, engine.tokens))
+        return build_analyzer(engine)
 
 
 class Controls:

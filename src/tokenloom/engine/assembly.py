@@ -22,8 +22,8 @@ from tokenloom.kernels.encoding.program import Program
 from tokenloom.kernels.tokens import Tokens
 
 if TYPE_CHECKING:
-    from tokenloom.engine.pieces import PieceNames
     from tokenloom.kernels.decoding.decoder import Decoder
+    from tokenloom.kernels.decoding.names import Names
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -103,10 +103,10 @@ class Engine:
         return longest_span(self.definition, self.tokens)
 
     @cached_property
-    def names(self) -> "PieceNames":
-        from tokenloom.engine.pieces import PieceNames
+    def names(self) -> "Names":
+        from tokenloom.engine.pieces import build_names
 
-        return PieceNames(self.definition, self.tokens)
+        return build_names(self.definition, self.tokens)
 
     @cached_property
     def decoder(self) -> "Decoder":

@@ -1,4 +1,4 @@
-# The piece of each id, and the id of each piece. `engine.pieces.PieceNames` makes one.
+# The piece of each id, and the id of each piece. `engine.pieces.build_names` makes one.
 
 from tokenloom.kernels.base cimport u8, u32
 from tokenloom.kernels.tokens cimport Tokens

@@ -33,6 +33,7 @@ _CODES = cython.declare(u16[256], list(map(ord, BYTE_ALPHABET)))
 _BYTES = cython.declare(ByCode, list(map(BYTE_ALPHABET.find, map(chr, range(512)))))
 
 
+@cython.final
 @cython.cclass
 class Names:
     """`added` has the added tokens' pieces, and `as_written` the ids of pieces that are no bytes.

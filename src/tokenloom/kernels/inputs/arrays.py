@@ -6,17 +6,9 @@ from typing import Any
 import cython
 import numpy as np
 from cython import address, cast, size_t
-from cython.cimports.cpython.pycapsule import PyCapsule_GetPointer
+from cython.cimports.cpython.buffer import PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
 from cython.cimports.tokenloom.kernels.base import Span, Text, U16s, U32s
-from cython.cimports.tokenloom.kernels.encoding.id_lists import Object, keep
-from cython.cimports.tokenloom.kernels.inputs.arrays import (
-    EMPTY,
-    ArrayRef,
-    Cells,
-    CellsRef,
-    Empty,
-    Sizes,
-)
+from cython.cimports.tokenloom.kernels.inputs.arrays import Cells, CellsRef
 from cython.cimports.tokenloom.kernels.inputs.columns import I64s, i64
 from cython.cimports.tokenloom.kernels.inputs.layout import (
     ATTENTION,
@@ -37,10 +29,7 @@ from cython.cimports.tokenloom.kernels.inputs.walker import TokenRef, trimmed
 
 from tokenloom.errors import ArgumentError
 
-# Calling `np.empty` spends much of its time on reading the arguments.
-_TABLE = np.empty.__self__._ARRAY_API  # its module's name varies
-_API = cython.declare(cython.p_void, PyCapsule_GetPointer(_TABLE, cython.NULL))
-_empty = cython.declare(Empty, cast(Empty, cast(cython.pp_void, _API)[EMPTY]))
+_empty: Any = cython.declare(object, np.empty)
 _INT64: Any = cython.declare(object, np.dtype(np.int64))
 
 
@@ -52,18 +41,18 @@ def arrays_of(layout: Layout, shape: ShapeRef) -> dict:  # type: ignore[type-arg
             "the rows need padding, but this vocabulary has no pad token. Pass pad_id: the "
             "attention mask hides it, so any id will do, such as that of the end of text"
         )
-    size = cython.declare(Sizes, [layout.count, width, 2])
+    size: Any = (layout.count, width)
     arrays: dict[str, Any] = {}
     cells: Cells = Cells(cython.NULL, cython.NULL, cython.NULL, cython.NULL, cython.NULL)
-    cells.ids = _add_array(arrays, "input_ids", size, 2)
+    cells.ids = _add_array(arrays, "input_ids", size)
     if shape.extras & TYPES:
-        cells.types = _add_array(arrays, "token_type_ids", size, 2)
+        cells.types = _add_array(arrays, "token_type_ids", size)
     if shape.extras & ATTENTION:
-        cells.attention = _add_array(arrays, "attention_mask", size, 2)
+        cells.attention = _add_array(arrays, "attention_mask", size)
     if shape.extras & SPECIALS:
-        cells.specials = _add_array(arrays, "special_tokens_mask", size, 2)
+        cells.specials = _add_array(arrays, "special_tokens_mask", size)
     if shape.extras & OFFSETS:
-        cells.offsets = _add_array(arrays, "offset_mapping", size, 3)
+        cells.offsets = _add_array(arrays, "offset_mapping", (layout.count, width, 2))
     if layout.count * width < 1 << 13:
         _put_rows(layout, shape, address(cells), width)
     else:
@@ -80,13 +69,14 @@ def samples_of(layout: Layout) -> list:  # type: ignore[type-arg]
 
 
 @cython.cfunc
-def _add_array(
-    arrays: dict[str, Any], key: str, size: cython.p_Py_ssize_t, rank: cython.int
-) -> I64s:
-    keep(cast(Object, _INT64))
-    made = _empty(rank, size, cast(Object, _INT64), False)
-    arrays[key] = made
-    return cast(ArrayRef, made).data
+def _add_array(arrays: dict[str, Any], key: str, size: Any) -> I64s:
+    """Its cells, which stay where they are for as long as nobody else has the array."""
+    arrays[key] = made = _empty(size, _INT64)
+    view = cython.declare(cython.Py_buffer)
+    PyObject_GetBuffer(made, address(view), PyBUF_WRITABLE)
+    cells: I64s = cast(I64s, view.buf)
+    PyBuffer_Release(address(view))
+    return cells
 
 
 @cython.cfunc
