@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from tokenloom import formats, sources
 from tokenloom.definition import Definition
+from tokenloom.engine.patterns import refuse_doubtful_patterns
 from tokenloom.errors import DefinitionError, FormatError
 
 if TYPE_CHECKING:
@@ -49,10 +50,17 @@ def load_definition(
     name, path, folder, implied_preset = sources.locate(source, revision)
     options = formats.Options(pattern, special_tokens, preset or implied_preset)
     if path is not None:
-        return formats.read(formats.File(path, folder, name), options)
+        return _read(formats.File(path, folder, name), options)
     assert folder is not None
     file = formats.choose_file(folder)
-    definition = formats.read(file, options)
+    definition = _read(file, options)
     from tokenloom.formats import config
 
     return config.apply(definition, folder, file)
+
+
+def _read(file: formats.File, options: formats.Options) -> Definition:
+    definition = formats.read(file, options)
+    if not file.head.startswith(formats.LOOM_START):
+        refuse_doubtful_patterns(definition)
+    return definition

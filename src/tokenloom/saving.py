@@ -5,6 +5,7 @@ from importlib import import_module
 from pathlib import Path
 
 from tokenloom.definition import Definition
+from tokenloom.engine.patterns import refuse_doubtful_patterns
 from tokenloom.errors import (
     ArgumentError,
     ArgumentTypeError,
@@ -61,6 +62,10 @@ def _contents(definition: Definition, target: Path) -> tuple[bytes | memoryview,
     from tokenloom.engine.merges import derive_merges
     from tokenloom.formats.conversion import Conversion
 
+    try:
+        refuse_doubtful_patterns(definition)
+    except UnsupportedError as error:
+        raise UnsupportedError(f"{target}: {error}. A .loom file holds any tokenizer") from None
     conversion = Conversion(str(target), derive_merges)
     if definition.cleanup:
         conversion.lose(f"the format has no place for the {definition.cleanup} clean-up")

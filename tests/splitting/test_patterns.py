@@ -6,14 +6,17 @@ from itertools import product
 import pytest
 import regex
 import tiktoken
+import tokenizers
 from hypothesis import given
 from hypothesis import strategies as st
 from support import splitting
 from support.splitting import BEYOND_AUTOMATA, PUBLISHED, matches_of, origin_of, pieces, pipeline_of
 from support.texts import ATOMS, TRICKY, long_text
 
+import tokenloom
 from tokenloom import limits
-from tokenloom.definition import Regex, Split
+from tokenloom.compat.tiktoken import Encoding
+from tokenloom.definition import Definition, Regex, Split, Vocabulary, WordLevel
 from tokenloom.engine.patterns import compile_pattern, pattern_reach, search_for
 from tokenloom.errors import DefinitionError, LimitError, UnsupportedError
 from tokenloom.kernels.charsets import CharSet
@@ -144,9 +147,6 @@ def test_a_pattern_with_too_many_states_still_matches():
         (r"\p{Klingon}", UnsupportedError, "klingon"),
         (r"\X", UnsupportedError, r"\\X"),
         (r"\Ga*", UnsupportedError, "empty string"),
-        (r"(?<x>a)(?<x>b)\k<x>", UnsupportedError, "several groups"),
-        ("(?: |b??)*+", UnsupportedError, "match nothing"),
-        (r"(a|b\1)+", UnsupportedError, "own group"),
         ("(?~a)", UnsupportedError, "not supported"),
         ("(" * 999 + ")" * 999, LimitError, "nested"),
         ("[" * 999, LimitError, "nested"),
@@ -160,6 +160,30 @@ def test_a_pattern_with_too_many_states_still_matches():
 def test_bad_patterns_are_refused_with_the_cause(source, error, cause):
     with pytest.raises(error, match=cause):
         compile_pattern(Regex(source))
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        (r"(?<x>a)(?<x>b)\k<x>", "several groups"),
+        ("(?: |b??)*+", "match nothing"),
+        (r"(a|b\1)+", "own group"),
+    ],
+)
+def test_a_doubtful_pattern_runs_only_where_no_origin_is_to_be_matched(tmp_path, source, cause):
+    origin = tokenizers.Tokenizer(tokenizers.models.WordLevel({"?": 0}, "?"))
+    origin.pre_tokenizer = tokenizers.pre_tokenizers.Split(tokenizers.Regex(source), "isolated")
+    origin.save(str(tmp_path / "theirs.json"))
+    with pytest.raises(UnsupportedError, match=cause):
+        tokenloom.load(tmp_path / "theirs.json")
+    with pytest.raises(UnsupportedError, match=cause):
+        Encoding("", pat_str=source, mergeable_ranks={b"a": 0}, special_tokens={})
+    model = WordLevel(Vocabulary.from_tokens(["?"]), 0)
+    own = tokenloom.Tokenizer(Definition(model, splitters=(Split(Regex(source)),)))
+    with pytest.raises(UnsupportedError, match=cause):
+        own.save(tmp_path / "own.json")
+    own.save(tmp_path / "own.loom")
+    assert tokenloom.load(tmp_path / "own.loom").encode("c abb c") == own.encode("c abb c")
 
 
 def test_reach():

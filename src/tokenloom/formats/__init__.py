@@ -7,7 +7,7 @@ from tokenloom.definition import Definition
 from tokenloom.errors import ArgumentError, NotFoundError
 from tokenloom.formats.file import File, Folder, Options
 
-__all__ = ["File", "Folder", "Options", "Reader", "choose_file", "identify", "read"]
+__all__ = ["LOOM_START", "File", "Folder", "Options", "Reader", "choose_file", "identify", "read"]
 
 
 class Reader(Protocol):
@@ -24,12 +24,13 @@ class Reader(Protocol):
     def read(self, file: File, options: Options) -> Definition: ...
 
 
+LOOM_START = b"\x89LOOM"
 _JSON = (b"{",)
 _ANYTHING = (b"",)
 
 # In the order they are asked. A module is imported only if the file starts in one of its ways.
 _READERS = {
-    "loom": (b"\x89LOOM",),
+    "loom": (LOOM_START,),
     "gguf": (b"GGUF",),
     "kitoken": (b"kitoken",),
     "sentencepiece": (b"\n",),

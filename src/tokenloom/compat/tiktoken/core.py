@@ -12,6 +12,7 @@ from tokenloom.batch import Batch, usable_cores
 from tokenloom.compat.tiktoken.specials import Allowed, Disallowed, Specials
 from tokenloom.compat.tiktoken.unstable import Endings
 from tokenloom.definition import Definition, Vocabulary
+from tokenloom.engine.patterns import refuse_doubtful_patterns
 from tokenloom.errors import ArgumentError, ArgumentTypeError, InvalidTokenError, TokenloomError
 from tokenloom.formats.tiktoken import assemble
 from tokenloom.kernels.calls.tiktoken.screen import Screen
@@ -49,7 +50,9 @@ class Encoding(Screen):
         special_tokens: dict[str, int],
         explicit_n_vocab: int | None = None,
     ) -> None:
-        self._adopt(name, assemble(_vocabulary(mergeable_ranks), pat_str, special_tokens))
+        definition = assemble(_vocabulary(mergeable_ranks), pat_str, special_tokens)
+        refuse_doubtful_patterns(definition)
+        self._adopt(name, definition)
         count = len(mergeable_ranks) + len(special_tokens)
         if explicit_n_vocab and not explicit_n_vocab == count == self.n_vocab:
             raise VocabularySizeError(

@@ -15,6 +15,7 @@ from transformers.utils.import_utils import is_torch_available
 
 from tokenloom.compat.transformers.results import BatchEncoding
 from tokenloom.definition import BPE, ByteFallback, ByteLevelDecoder, Definition, Unigram
+from tokenloom.engine.patterns import refuse_doubtful_patterns
 from tokenloom.errors import TokenloomError, UnsupportedError
 from tokenloom.formats import tokenizer_json
 from tokenloom.formats.file import File, Options
@@ -183,6 +184,7 @@ def _read_definition(backend: Any) -> Definition:
     except Exception as error:  # tokenizers has no narrower type
         raise UnsupportedError(f"backend_tokenizer: {error}") from None
     definition = tokenizer_json.read(file, Options())
+    refuse_doubtful_patterns(definition)
     added = {i: token.content for i, token in backend.get_added_tokens_decoder().items()}
     if added != {token.id: token.content for token in definition.added_tokens}:
         raise UnsupportedError("backend_tokenizer: its added tokens have the ids of another model")

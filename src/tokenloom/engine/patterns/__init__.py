@@ -1,12 +1,14 @@
 """Patterns, compiled to matchers that mean what the pattern's own dialect means."""
 
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from tokenloom.definition import Pattern, Regex
+from tokenloom.definition import Definition, Pattern, Regex
 from tokenloom.engine.patterns.automaton import START, build_automaton
 from tokenloom.engine.patterns.parser import parse
 from tokenloom.engine.patterns.tree import Atomic, Node, Position, may_be_empty, walk
+from tokenloom.errors import TokenloomError, UnsupportedError
 from tokenloom.kernels.charsets import CharSet
 from tokenloom.kernels.splitting.matcher import Matcher, TableMatcher
 
@@ -77,6 +79,17 @@ def search_for(pattern: Pattern | CharSet) -> Search:
 
 def compile_pattern(pattern: Pattern | CharSet) -> Matcher:
     return search_for(pattern).matcher
+
+
+def refuse_doubtful_patterns(definition: Definition) -> None:
+    """For a definition that must give another library's ids. One of tokenloom's own has no need."""
+    doubts: list[UnsupportedError] = []
+    for step in (*definition.normalizers, *definition.splitters, *(definition.decoders or ())):
+        if isinstance(pattern := getattr(step, "pattern", None), Regex):
+            with suppress(TokenloomError):  # compiling it will raise that
+                parse(pattern, doubts)
+    if doubts:
+        raise doubts[0]
 
 
 def pattern_reach(pattern: Pattern | CharSet) -> Reach | None:

@@ -18,7 +18,7 @@ from tokenloom.engine.patterns.tree import (
     sequence,
     walk,
 )
-from tokenloom.errors import DefinitionError, LimitError
+from tokenloom.errors import DefinitionError, LimitError, UnsupportedError
 from tokenloom.kernels.charsets import EVERYTHING, CharSet
 
 _FLAGS = {"oniguruma": "imx", "fancy": "imsxuU", "python": "imsxu"}
@@ -28,7 +28,8 @@ _BEHIND = "<"
 """A flag that is set inside a lookbehind."""
 
 
-def parse(pattern: Pattern) -> Node:
+def parse(pattern: Pattern, doubts: list[UnsupportedError] | None = None) -> Node:
+    """`doubts` gets the forms that can be run, but may match other text than in their origin."""
     size = len(pattern if isinstance(pattern, str) else pattern.source)
     if size > limits.MAX_PATTERN_CHARS:
         raise LimitError(
@@ -38,7 +39,7 @@ def parse(pattern: Pattern) -> Node:
         return sequence(*map(CharSet.of, pattern))
     if pattern.dialect not in _FLAGS:
         raise DefinitionError(f"the dialect {pattern.dialect!r} is none of {', '.join(_FLAGS)}")
-    parser = _Parser(pattern)
+    parser = _Parser(pattern, [] if doubts is None else doubts)
     tree = parser.alternatives()
     if parser.take(")"):
         raise parser.malformed("this parenthesis closes nothing")
@@ -48,8 +49,9 @@ def parse(pattern: Pattern) -> Node:
 
 
 class _Parser(CharacterReader):
-    def __init__(self, pattern: Regex) -> None:
+    def __init__(self, pattern: Regex, doubts: list[UnsupportedError]) -> None:
         super().__init__(pattern)
+        self.doubts = doubts
         self.captures = 0
         self.open_groups: list[int] = []
         self.names: dict[str, list[int]] = {}
@@ -106,7 +108,9 @@ class _Parser(CharacterReader):
             atom = Repeat(self._node(atom), *counts, lazy != ("U" in self.flags))
             if atom.most != 1 and self.dialect != "python" and may_prefer_empty(atom.item):
                 # Each library leaves such a loop in its own way.
-                raise self.unsupported("a repeat of what first tries to match nothing")
+                self.doubts.append(
+                    self.unsupported("a repeat of what first tries to match nothing")
+                )
             if not braced and not (lazy and self.dialect == "oniguruma") and self.take("+"):
                 atom = Atomic(atom)
             if self.dialect == "fancy":
@@ -172,13 +176,15 @@ class _Parser(CharacterReader):
             return None
         elif self.sees(*"0123456789"):
             raise self.unsupported("a backslash before a number above 9")
-        number, *others = self.names.get(name, [int(name) if name in list("123456789") else 0])
+        *others, number = self.names.get(name, [int(name) if name in list("123456789") else 0])
         if others:
-            raise self.unsupported("a backreference to a name that several groups have")
+            self.doubts.append(
+                self.unsupported("a backreference to a name that several groups have")
+            )
         if not 0 < number <= self.captures:
             raise self.malformed(f"there is no group {name} to refer to")
         if number in self.open_groups:
-            raise self.unsupported("a backreference inside its own group")
+            self.doubts.append(self.unsupported("a backreference inside its own group"))
         if "i" in self.flags:
             raise self.unsupported("a backreference that ignores case")
         return Backreference(number)
