@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from functools import partial
 from itertools import groupby
+from statistics import median_low
 from typing import NamedTuple
 
 from benchmarks import corpora
@@ -54,13 +55,16 @@ def timings(group: str, row: str, library: str, options: argparse.Namespace) -> 
     if options.alone and library != OURS:
         return earlier
     trial = Trial(row, "", library, options.corpora, MEGABYTES, 1)
-    (found,) = run_fresh(partial(time_group, group, options.corpus, options.call), [trial])
-    if isinstance(found, Failure):
-        message = f"{group}, {row}: {library} failed: {found.reason}\n"
-        if library == OURS:
-            sys.exit(message)
-        print(message)
-        return {}
+    work = partial(time_group, group, options.corpus, options.call)
+    runs = [run_fresh(work, [trial])[0] for _ in range(options.trials)]
+    for run in runs:
+        if isinstance(run, Failure):
+            message = f"{group}, {row}: {library} failed: {run.reason}\n"
+            if library == OURS:
+                sys.exit(message)
+            print(message)
+            return {}
+    found = {place: median_low(run[place] for run in runs) for place in runs[0]}
     write(saved, pickle.dumps(earlier | found if options.call else found))
     return found
 
@@ -99,6 +103,7 @@ def parse_arguments() -> argparse.Namespace:
     option("-k", "--call", default="", metavar="PATTERN", help="only the calls that match")
     option("-c", "--corpus", nargs="+", choices=corpora.KINDS, default=["english", "cjk"])
     option("--corpora", choices=corpora.SOURCES, default="second", help="the set of corpora")
+    option("-t", "--trials", type=int, default=1, help="fresh processes, whose median counts")
     option("--alone", action="store_true", help="time tokenloom against the peers' last figures")
     return parser.parse_args()
 

@@ -4,21 +4,17 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import cached_property
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
-from tokenloom.batch import Batch, encode_rows
 from tokenloom.chunking import Chunk, chunk, truncate
 from tokenloom.definition import AddedToken, Definition
 from tokenloom.engine.assembly import Engine
+from tokenloom.features import Features
 from tokenloom.kernels.calls.core import Core
 
 if TYPE_CHECKING:
-    from tokenloom.analysis import Analyzer
-    from tokenloom.chat import Chat, ChatEncoder
-    from tokenloom.inputs import InputBuilder
-    from tokenloom.sampling import Sampling
+    from tokenloom.chat import Chat
 
 Specials = bool | Collection[str]
 
@@ -31,10 +27,10 @@ class Tokenizer(Core):
     """
 
     engine: Engine
-    _encode_rows = staticmethod(encode_rows)
+    _features: Features
 
     def __init__(self, definition: Definition) -> None:
-        super().__init__(Engine(definition), Batch)
+        super().__init__(Features(Engine(definition)))
 
     def __reduce__(self) -> tuple[type[Tokenizer], tuple[Definition]]:
         return type(self), (self.definition,)
@@ -57,18 +53,6 @@ class Tokenizer(Core):
     ) -> list[str]:
         """The text of each row of a `Batch`, a two-dimensional array or a list of lists."""
         return self.engine.decoder.decode_batch(rows, skip_special_tokens)
-
-    @cached_property
-    def _analyzer(self) -> Analyzer:
-        from tokenloom.analysis import build_analyzer
-
-        return build_analyzer(self.engine)
-
-    @cached_property
-    def _inputs(self) -> InputBuilder:
-        from tokenloom.inputs import build_inputs
-
-        return build_inputs(self.engine, self._analyzer)
 
     def truncate(self, text: str, max_tokens: int, *, add_special_tokens: bool = True) -> str:
         """A start of `text`, as long as will go, for which `count` is at most `max_tokens`."""
@@ -98,7 +82,7 @@ class Tokenizer(Core):
 
         Text in a message, a tool's result or a tool's description never becomes a control token.
         """
-        return self._chat.encode(
+        return self._features.chat.encode(
             messages,
             add_generation_prompt=add_generation_prompt,
             tools=tools,
@@ -106,12 +90,6 @@ class Tokenizer(Core):
             template=template,
             variables=variables,
         )
-
-    @cached_property
-    def _chat(self) -> ChatEncoder:
-        from tokenloom.chat import ChatEncoder
-
-        return ChatEncoder(self.engine)
 
     def sample(
         self,
@@ -125,7 +103,7 @@ class Tokenizer(Core):
         parse_special_tokens: Specials = False,
     ) -> list[int]:
         """A random encoding, for training: BPE with `dropout`, or Unigram smoothed by `alpha`."""
-        sampling = self._sampling
+        sampling = self._features.sampling
         return sampling.sample(
             text, dropout, alpha, nbest, seed, add_special_tokens, parse_special_tokens
         )
@@ -139,13 +117,7 @@ class Tokenizer(Core):
         parse_special_tokens: Specials = False,
     ) -> list[list[int]]:
         """Unigram's `n` likeliest encodings, best first."""
-        return self._sampling.nbest(text, n, add_special_tokens, parse_special_tokens)
-
-    @cached_property
-    def _sampling(self) -> Sampling:
-        from tokenloom.sampling import Sampling
-
-        return Sampling(self.engine)
+        return self._features.sampling.nbest(text, n, add_special_tokens, parse_special_tokens)
 
     def with_tokens(
         self, tokens: Iterable[str | AddedToken], *, special: bool = False
@@ -155,7 +127,7 @@ class Tokenizer(Core):
 
         definition = with_tokens(self.engine, tokens, special=special)
         tokenizer = Tokenizer.__new__(Tokenizer)
-        Core.__init__(tokenizer, Engine(definition, like=self.engine), Batch)
+        Core.__init__(tokenizer, Features(Engine(definition, like=self.engine)))
         return tokenizer
 
     def save(self, path: str | os.PathLike[str], *, lossy: bool = False) -> None:

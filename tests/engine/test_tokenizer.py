@@ -97,3 +97,11 @@ def test_a_token_made_special_is_hidden_from_the_new_tokenizer_alone(gpt2):
     assert 15496 not in hiding.encode("Hello")
     assert 15496 not in hiding.with_tokens(["<new>"]).encode("Hello")
     assert gpt2.with_tokens(["<new>"]).encode("Hello<new>") == [15496, 50257]
+
+
+def test_special_tokens_that_no_merge_makes_need_no_second_model(gpt2):
+    assert gpt2.engine.encoder(True).program is gpt2.engine.encoder(False).program
+    assert 50256 not in gpt2.encode("<|endoftext|>")
+    hiding = gpt2.with_tokens(["!"], special=True)
+    assert hiding.engine.encoder(True).program is not hiding.engine.encoder(False).program
+    assert hiding.token_to_id("!") not in hiding.encode("a!")

@@ -6,10 +6,10 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from tokenloom import limits
-from tokenloom.definition import BPE, Definition, TokenKind, Unigram
+from tokenloom.definition import BPE, Definition, Unigram
 from tokenloom.engine import added
 from tokenloom.engine.cuts import build_cuts, segment_rules, splits_text
-from tokenloom.engine.models import Built, build_model
+from tokenloom.engine.models import Built, build_model, within_reach
 from tokenloom.engine.plain import build_plain_chunks
 from tokenloom.engine.rules import Rule
 from tokenloom.engine.seams import find_seams
@@ -60,6 +60,7 @@ class Engine:
             like.tokens if like and shares else Tokens(definition.model.vocabulary)
         )
         self._models: dict[frozenset[int], Built] = like._models if like and shares else {}
+        self._simplified = _with_raw_tokens(definition)
         self.id_count = _count_ids(definition)
         expect_ids(self.id_count)
         self.special_ids = {t.content: t.id for t in definition.added_tokens if t.special}
@@ -115,7 +116,7 @@ class Engine:
         return build_decoder(self.definition, self.tokens)
 
     def _build_encoder(self, specials: frozenset[int]) -> Encoder:
-        definition = self.definition
+        definition = self._simplified
         program, rules = self._program(specials)
         raw_tokens = [token for token in definition.added_tokens if not token.normalized]
         finder = added.build_added_tokens(raw_tokens, specials)
@@ -137,10 +138,8 @@ class Engine:
 
     def _program(self, specials: frozenset[int]) -> _Compiled:
         """Choices of special tokens share a program and its caches wherever they can."""
-        kinds = self.tokens.vocabulary.kinds
-        kept_out = [t for t in self.definition.added_tokens if t.special and t.id not in specials]
-        inert = (TokenKind.ABSENT, TokenKind.UNKNOWN, TokenKind.CONTROL, TokenKind.LITERAL)
-        hidden = frozenset(t.id for t in kept_out if t.id < len(kinds) and kinds[t.id] not in inert)
+        kept_out = [t for t in self._simplified.added_tokens if t.special and t.id not in specials]
+        hidden = within_reach(self.definition.model, [t.id for t in kept_out])
         key = hidden | {t.id for t in kept_out if t.normalized}
         compiled = self._programs.get(key)
         if compiled is None:
@@ -149,7 +148,7 @@ class Engine:
         return compiled
 
     def _build_program(self, specials: frozenset[int], hidden: frozenset[int]) -> _Compiled:
-        definition = self.definition
+        definition = self._simplified
         if not any(
             t.normalized and (not t.special or t.id in specials) for t in definition.added_tokens
         ):
@@ -182,6 +181,14 @@ class Engine:
             end_matters=_end_matters(definition),
         )
         return _Compiled(program, rules)
+
+
+def _with_raw_tokens(definition: Definition) -> Definition:
+    """With no normalizer and no raw token to go first, the quicker search finds the same."""
+    tokens = definition.added_tokens
+    if definition.normalizers or not tokens or not all(token.normalized for token in tokens):
+        return definition
+    return replace(definition, added_tokens=tuple(replace(t, normalized=False) for t in tokens))
 
 
 def _with_newest(kept: dict[K, V], key: K, value: V, most: int) -> dict[K, V]:

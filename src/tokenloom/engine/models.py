@@ -14,12 +14,13 @@ from tokenloom.kernels.models import model as model_kernel
 from tokenloom.kernels.models.bpe import BpeModel
 from tokenloom.kernels.models.fragments import Fragmenter, neighbours, single_characters
 from tokenloom.kernels.models.margins import CachingUnigram
-from tokenloom.kernels.models.merges import add_listed_merges, derive_merges
+from tokenloom.kernels.models.merges import add_listed_merges, derive_merges, merged_among
 from tokenloom.kernels.models.symbols import Symbols
 from tokenloom.kernels.tokens import Tokens
 
 _SMALL_ALPHABET = 2000
 _MATCHING_KINDS = (TokenKind.NORMAL, TokenKind.USER_DEFINED, TokenKind.UNUSED)
+_INERT_KINDS = (TokenKind.ABSENT, TokenKind.UNKNOWN, TokenKind.CONTROL, TokenKind.LITERAL)
 _IS_MATCHING = bytes(kind in _MATCHING_KINDS for kind in range(256))
 # The characters that a vocabulary is likely to keep apart from others, the likeliest first.
 _GROUPS = ("▁", " ", "\n", digits, '!"#$%&()*+,-./:;<=>?@[\\]^`{|}~、。，')
@@ -92,6 +93,25 @@ def build_model(model: Model, tokens: Tokens, hidden: Collection[int]) -> Built:
 
             return LongestMatchModel(model, tokens, hidden), None
     raise DefinitionError(f"{type(model).__name__} is not a model")
+
+
+def within_reach(model: Model, ids: Collection[int]) -> frozenset[int]:
+    """Those of these ids that the model might give for some text."""
+    kinds = model.vocabulary.kinds
+    listed = [token for token in ids if token < len(kinds) and kinds[token] not in _INERT_KINDS]
+    match model:
+        case BPE(merges=bytes(merges), byte_level=True, whole_words=False, byte_fallback=False):
+            # Any other token is reached only through a merge.
+            unit = 1 + len((model.prefix + model.suffix).encode())
+            direct = {
+                token
+                for token in listed
+                if len(model.vocabulary[token]) <= unit
+                or kinds[token] != TokenKind.NORMAL
+                or token == model.unknown_id
+            }
+            return frozenset(direct | merged_among(merges, listed))
+    return frozenset(listed)
 
 
 def build_bpe(model: BPE, tokens: Tokens, hidden: Collection[int]) -> tuple[BpeModel, bytes]:

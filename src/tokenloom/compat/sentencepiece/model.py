@@ -87,7 +87,7 @@ class Model(Loaded):
 
     @cached_property
     def aligner(self) -> Any:
-        return self.tokenizer._analyzer.aligner
+        return self.tokenizer._features.analyzer.aligner
 
     @cached_property
     def sampler(self) -> Sampler:

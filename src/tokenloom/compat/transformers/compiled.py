@@ -59,7 +59,7 @@ class Compiled(State):
         definition = _read_definition(backend)
         self.tokenizer = Tokenizer(definition)
         self.encoder = self.tokenizer.engine.encoder(True)
-        self.inputs, self.names = self.tokenizer._inputs, self.tokenizer.engine.names
+        self.inputs, self.names = self.tokenizer._features.inputs, self.tokenizer.engine.names
         model = definition.model
         self.is_bpe = isinstance(model, BPE)
         # tokenizers counts the bytes of an affix as text, and so gives offsets past the end.

@@ -88,7 +88,7 @@ class RowViews:
 
 @cython.ccall
 def batch_of(kind: type, rows: Rows, ids: Ids, id_count: Py_ssize_t) -> Any:
-    batch: RowViews = RowViews.__new__(kind)
+    batch: RowViews = kind.__new__(kind)  # type: ignore[call-overload]
     batch.hold(ids, rows.starts(), ids.width, id_count)
     return batch
 

@@ -4,7 +4,7 @@ from tokenloom.kernels.encoding.encoder cimport Encoder
 
 
 cdef class Core:
-    cdef readonly object engine
+    cdef readonly object engine, _features
     cdef Encoder plain, parsing
     cdef Decoder built_decoder
     cdef Names built_names

@@ -30,14 +30,13 @@ Side = Literal["left", "right"]
 @cython.cclass
 @cython.annotation_typing(False)
 class Core:
-    """`_analyzer`, `_inputs` and `_encode_rows` are the subclass's."""
-
-    def __init__(self, engine: Any, batch_type: type[Batch]) -> None:
+    def __init__(self, features: Any) -> None:
         if self.engine is not None:
             raise TypeError("a Tokenizer never changes once built")
+        engine = features.engine
         self.plain = engine.encoder(False)
         self.id_count, self.role_ids = engine.id_count, dict(engine.definition.roles)
-        self.batch_type, self.engine = batch_type, engine
+        self._features, self.batch_type, self.engine = features, features.batch_type, engine
 
     @property
     def vocab_size(self) -> int:
@@ -100,8 +99,9 @@ class Core:
             rows.open(encoder, add_special_tokens, NO_LIMIT, False)
             rows.add_texts(texts)
             return batch_of(self.batch_type, rows, rows.encode_all(), self.id_count)
-        subclass: Any = self
-        return subclass._encode_rows(encoder, self.id_count, texts, add_special_tokens, threads)
+        return self._features.encode_rows(
+            encoder, self.id_count, texts, add_special_tokens, threads
+        )
 
     def count(
         self,
@@ -151,8 +151,7 @@ class Core:
 
         A list of strings is a text that is already split into words.
         """
-        subclass: Any = self
-        return subclass._analyzer.analyze(
+        return self._features.analyzer.analyze(
             text, pair, add_special_tokens, parse_special_tokens, offsets
         )
 
@@ -186,8 +185,7 @@ class Core:
             pad_to_multiple_of, pad_id, overflow, stride, offsets, special_tokens_mask,
             add_special_tokens,
         )  # fmt: skip
-        subclass: Any = self
-        return subclass._inputs.build(texts, pairs, parse_special_tokens, threads, options)
+        return self._features.inputs.build(texts, pairs, parse_special_tokens, threads, options)
 
     def stream_decoder(
         self,

@@ -93,10 +93,9 @@ class Names:
                 raise ArgumentTypeError(f"a piece must be str or bytes, not {type(piece).__name__}")
             return self.tokens.find(bytes(piece))
         size: size_t = len(cast(str, piece))
-        if (
-            not size or self.openers[cast(u8, ord(cast(str, piece)[0]))]
-        ) and piece in self.as_written:
-            return self.as_written[piece]
+        if not size or self.openers[cast(u8, ord(cast(str, piece)[0]))]:  # noqa: SIM102
+            if (written := self.as_written.get(piece)) is not None:
+                return written
         short = cython.declare(ShortRoom)
         token: u32 = NO_TOKEN
         if size <= SHORT_PIECE:

@@ -17,6 +17,7 @@ from cython.cimports.tokenloom.kernels.base import (
     SEGMENT_END,
     SEGMENT_START,
     TEXT_START,
+    BufferRef,
     Status,
     Text,
     U8s,
@@ -27,6 +28,7 @@ from cython.cimports.tokenloom.kernels.base import (
     u32,
 )
 from cython.cimports.tokenloom.kernels.encoding.encoder import (
+    LONGEST_WITH_GIL,
     NO_LIMIT,
     WITH_TEMPLATE,
     Encoder,
@@ -42,7 +44,11 @@ from cython.cimports.tokenloom.kernels.encoding.rows import (
     View,
     close_row,
 )
-from cython.cimports.tokenloom.kernels.encoding.short_rows import FEWEST_SHARED, ShortRows
+from cython.cimports.tokenloom.kernels.encoding.short_rows import (
+    FEWEST_SHARED,
+    ShortRows,
+    StatusSlot,
+)
 from cython.cimports.tokenloom.kernels.encoding.source import UNCHECKED_UTF8, Source
 from cython.cimports.tokenloom.kernels.encoding.workspace import Workspace
 
@@ -50,6 +56,7 @@ from tokenloom.errors import ArgumentError, ArgumentTypeError, TextError
 
 
 @cython.final
+@cython.freelist(8)
 @cython.cclass
 class Ids:
     """A growing array of ids. Once it is read as a buffer it must not change."""
@@ -83,6 +90,8 @@ class Ids:
 
 
 @cython.final
+@cython.no_gc
+@cython.freelist(8)
 @cython.cclass
 class Rows:
     """With `divides`, a long text becomes several jobs. Each row keeps at most `limit` ids."""
@@ -213,33 +222,17 @@ class Rows:
     @cython.cfunc
     @cython.exceptval(-1, check=False)
     def encode_jobs(self, at: size_t, last: size_t, out: Ids) -> cython.int:
-        jobs: Jobs = cast(Jobs, self.jobs.data)
         status: Status = OK
         short: ShortRows = (
             ShortRows(self.encoder, self.limit) if last >= at + FEWEST_SHARED else None
         )
         work: Workspace = self.encoder.program.acquire()
         try:
-            with cython.nogil:
-                while not status and at < last:
-                    if short is not None:
-                        done: size_t = short.encode(
-                            jobs + at, last - at, work, address(out.buffer), address(status)
-                        )
-                        at += done
-                        if done:
-                            continue
-                    before: size_t = out.buffer.size
-                    work.chunks.upcoming = jobs[min(at + 1, last - 1)].source.data
-                    status = self.encoder.encode(
-                        address(jobs[at].source),
-                        jobs[at].flags,
-                        self.limit,
-                        work,
-                        address(out.buffer),
-                    )
-                    close_row(jobs + at, before, self.limit, out.width, address(out.buffer))
-                    at += 1
+            if _work_of(self) <= LONGEST_WITH_GIL:
+                at = _run_jobs(self, at, last, short, work, out, address(status))
+            else:
+                with cython.nogil:
+                    at = _run_jobs(self, at, last, short, work, out, address(status))
             if status:
                 self.fail(at - 1, status, work)
         finally:
@@ -275,6 +268,36 @@ class Rows:
             start += jobs[i].flags & TEXT_START != 0
             start[0] = total
         return room
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _run_jobs(
+    rows: Rows,
+    at: size_t,
+    last: size_t,
+    short: ShortRows | None,
+    work: Workspace,
+    ids: Ids,
+    status: StatusSlot,
+) -> size_t:
+    """Return the place after the last job that was run, which may have failed."""
+    jobs: Jobs = cast(Jobs, rows.jobs.data)
+    out: BufferRef = address(ids.buffer)
+    while not status[0] and at < last:
+        if short is not None:
+            done: size_t = short.encode(jobs + at, last - at, work, out, status)
+            at += done
+            if done:
+                continue
+        job: Jobs = jobs + at
+        before: size_t = out.size
+        work.chunks.upcoming = jobs[min(at + 1, last - 1)].source.data
+        status[0] = rows.encoder.encode(address(job.source), job.flags, rows.limit, work, out)
+        close_row(job, before, rows.limit, ids.width, out)
+        at += 1
+    return at
 
 
 @cython.cfunc

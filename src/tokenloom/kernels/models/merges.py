@@ -1,5 +1,7 @@
 """Fills a BPE model's tables, from listed merges or from the tokens alone."""
 
+from collections.abc import Collection
+
 import cython
 from cython import cast, size_t
 from cython.cimports.cpython.bytes import PyBytes_FromStringAndSize
@@ -80,6 +82,21 @@ def add_listed_merges(model: BpeModel, merges: bytes, whole_words: bool) -> None
     _fill_first_pairs(model)
     model.symbols.match_user_defined()
     _finish(model, whole_words, None if model.ends_used else encode_each_token(model))
+
+
+def merged_among(merges: bytes, ids: Collection[int]) -> set[int]:
+    """Those of `ids` that a listed merge makes."""
+    wanted: bytearray = bytearray(max(ids, default=0) + 1)
+    for token in ids:
+        wanted[token] = 1
+    size: size_t = len(wanted)
+    triples: U32s = cast(U32s, cast(Text, merges))
+    found = set()
+    i: size_t
+    for i in range(len(merges) // 12):
+        if triples[3 * i + 2] < size and wanted[triples[3 * i + 2]]:
+            found.add(triples[3 * i + 2])
+    return found
 
 
 @cython.cfunc
