@@ -5,6 +5,8 @@ _STAND_INS = iter(range(0x100, 0x200))
 
 BYTE_ALPHABET = "".join(chr(b if b in _PRINTABLE else next(_STAND_INS)) for b in range(256))
 _BYTE_OF = {character: byte for byte, character in enumerate(BYTE_ALPHABET)}
+BYTE_BY_CODE = [_BYTE_OF.get(chr(code), -1) for code in range(0x200)]
+"""The inverse as the kernels hold it: each code point's byte, or -1."""
 
 
 def spell_bytes(token: bytes) -> str:

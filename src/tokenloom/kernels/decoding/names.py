@@ -25,12 +25,12 @@ from cython.cimports.tokenloom.kernels.tokens import (
 )
 from cython.cimports.tokenloom.kernels.utf8 import write_char
 
-from tokenloom.definition.alphabet import BYTE_ALPHABET
+from tokenloom.definition.alphabet import BYTE_ALPHABET, BYTE_BY_CODE
 from tokenloom.errors import ArgumentTypeError, InvalidTokenError
 
 # GPT-2's alphabet: each byte's code point, and each code point's byte or -1.
 _CODES = cython.declare(u16[256], list(map(ord, BYTE_ALPHABET)))
-_BYTES = cython.declare(ByCode, list(map(BYTE_ALPHABET.find, map(chr, range(512)))))
+_BYTES = cython.declare(ByCode, BYTE_BY_CODE)
 
 
 @cython.final

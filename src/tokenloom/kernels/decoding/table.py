@@ -30,7 +30,7 @@ from cython.cimports.tokenloom.kernels.decoding.table import (
 )
 from cython.cimports.tokenloom.kernels.tokens import ABSENT, LITERAL, Tokens, token_size, token_text
 
-from tokenloom.definition.alphabet import BYTE_ALPHABET
+from tokenloom.definition.alphabet import BYTE_ALPHABET, BYTE_BY_CODE
 from tokenloom.errors import InvalidTokenError, LimitError
 
 MARK = b"\xff"
@@ -40,7 +40,7 @@ SPELLING = cython.declare(u32[256])
 BYTE_OF = cython.declare(u32[0x200])
 NOT_A_BYTE = cython.declare(u32, 0x100)
 SPELLING = [int.from_bytes(character.encode(), "little") for character in BYTE_ALPHABET]
-BYTE_OF = [BYTE_ALPHABET.find(chr(code)) % (NOT_A_BYTE + 1) for code in range(0x200)]
+BYTE_OF = [byte % (NOT_A_BYTE + 1) for byte in BYTE_BY_CODE]
 
 
 def mark_tokens(tokens: Tokens, byte_level: cython.bint) -> bytes:

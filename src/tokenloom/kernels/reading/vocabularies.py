@@ -20,14 +20,12 @@ from cython.cimports.tokenloom.kernels.tokens import (
 from cython.cimports.tokenloom.kernels.utf8 import char_size, read_char
 
 from tokenloom.definition import Vocabulary
-from tokenloom.definition.alphabet import BYTE_ALPHABET
+from tokenloom.definition.alphabet import BYTE_ALPHABET, BYTE_BY_CODE
 
 
 def to_raw_bytes(tokens: Tokens) -> Vocabulary:
     """Read valid UTF-8 tokens in the byte alphabet. The others stay as they are, and LITERAL."""
-    byte_of = cython.declare(cython.short[0x200], [-1] * 0x200)  # type: ignore
-    for byte, character in enumerate(BYTE_ALPHABET):
-        byte_of[ord(character)] = byte
+    byte_of = cython.declare(cython.short[0x200], BYTE_BY_CODE)  # type: ignore
     table: TokenTableRef = cython.address(tokens.table)
     data: bytearray = bytearray(table.starts[table.count])
     start_array: bytearray = bytearray(4 * (table.count + 1))

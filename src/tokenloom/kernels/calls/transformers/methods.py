@@ -16,12 +16,10 @@ from cython.cimports.tokenloom.kernels.calls.transformers.request import (
 )
 from cython.cimports.tokenloom.kernels.calls.transformers.state import State, state_of
 
-from tokenloom.definition.alphabet import BYTE_ALPHABET
+from tokenloom.definition.alphabet import BYTE_BY_CODE
 from tokenloom.errors import TokenloomError
 
-# By code point, its byte or -1.
-_BYTES = [BYTE_ALPHABET.find(chr(code)) for code in range(512)]
-_BYTE_OF = cython.declare(cython.short[512], _BYTES)  # type: ignore[misc, valid-type]
+_BYTE_OF = cython.declare(cython.short[512], BYTE_BY_CODE)  # type: ignore[misc, valid-type]
 
 
 def __call__(self: Any, text: Any = None, text_pair: Any = None, *args: Any, **options: Any) -> Any:
