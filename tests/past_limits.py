@@ -206,7 +206,10 @@ CASES = {
 
 def cap(size=CAP_BYTES):
     import resource
+    import sysconfig
 
+    if sysconfig.get_config_var("Py_GIL_DISABLED"):
+        size = max(size, 3 << 29)  # its allocator reserves a gigabyte of addresses at the start
     # AddressSanitizer reserves terabytes of addresses, and takes its time.
     if "asan" not in os.getenv("LD_PRELOAD", ""):
         resource.setrlimit(resource.RLIMIT_AS, (size, size))
