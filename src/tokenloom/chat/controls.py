@@ -38,8 +38,7 @@ class Reader:
 
     @cached_property
     def _analyzer(self) -> Analyzer:
-        engine = self._engine
-        return build_analyzer(engine)
+        return build_analyzer(self._engine)
 
 
 class Controls:

@@ -55,11 +55,9 @@ class Engine:
         if not isinstance(definition, Definition):
             raise ArgumentTypeError(f"expected a Definition, not {type(definition).__name__}")
         self.definition, self._independent_cuts = definition, independent_cuts
-        shares = like is not None and like.definition.model is definition.model
-        self.tokens: Tokens = (
-            like.tokens if like and shares else Tokens(definition.model.vocabulary)
-        )
-        self._models: dict[frozenset[int], Built] = like._models if like and shares else {}
+        like = like if like and like.definition.model is definition.model else None
+        self.tokens: Tokens = like.tokens if like else Tokens(definition.model.vocabulary)
+        self._models: dict[frozenset[int], Built] = like._models if like else {}
         self._simplified = _with_raw_tokens(definition)
         self.id_count = _count_ids(definition)
         expect_ids(self.id_count)

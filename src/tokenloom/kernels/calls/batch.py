@@ -105,7 +105,10 @@ def _view(buffer: Any, width: cython.int, first: Py_ssize_t, count: Py_ssize_t) 
     if _numpy is None:
         import numpy
 
-        _numpy = (numpy.frombuffer, *map(numpy.dtype, ("u2", "u4", None, "i8")))
+        found = (numpy.frombuffer, *map(numpy.dtype, ("u2", "u4", None, "i8")))
+        with cython.critical_section(numpy):  # set once, as it is read without the lock
+            if _numpy is None:
+                _numpy = found
     if count < 0:
         return _numpy[0](buffer, _numpy[width // 2])
     return _numpy[0](buffer, _numpy[width // 2], count, first * width)
