@@ -7,6 +7,7 @@ import zlib
 from tokenloom import limits
 from tokenloom.definition import Definition
 from tokenloom.errors import FormatError, LimitError, UnsupportedError
+from tokenloom.formats import LOOM_START
 from tokenloom.formats.file import File, Options
 from tokenloom.formats.loom.content import pack, unpack
 
@@ -20,13 +21,13 @@ OPTIONS = ()
 VERSION = 1
 
 # The high bit and the line end show a file that was sent as text.
-_MAGIC = b"\x89LOOM\r\n\x1a"
+_MAGIC = LOOM_START + b"\r\n\x1a"
 _HEADER = struct.Struct("<8sIII")
 _CHECKSUM = struct.Struct("<I")
 
 
 def recognises(file: File) -> bool:
-    return file.head.startswith(_MAGIC[:5])
+    return file.head.startswith(LOOM_START)
 
 
 def read(file: File, options: Options) -> Definition:

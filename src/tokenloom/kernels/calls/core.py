@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import cython
 from cython.cimports.tokenloom.kernels.calls.batch import batch_of
-from cython.cimports.tokenloom.kernels.calls.small import is_small
+from cython.cimports.tokenloom.kernels.calls.small import is_small, is_thread_count
 from cython.cimports.tokenloom.kernels.decoding.decoder import Decoder
 from cython.cimports.tokenloom.kernels.decoding.names import Names
 from cython.cimports.tokenloom.kernels.decoding.stream import StreamDecoder
@@ -94,7 +94,7 @@ class Core:
         By default it uses every core that the process may run on. The ids never depend on that.
         """
         encoder = self.encoder_for(parse_special_tokens)
-        if (threads is None or (type(threads) is int and threads > 0)) and is_small(texts):
+        if is_thread_count(threads) and is_small(texts):
             rows = cython.declare(Rows, Rows.__new__(Rows))
             rows.open(encoder, add_special_tokens, NO_LIMIT, False)
             rows.add_texts(texts)

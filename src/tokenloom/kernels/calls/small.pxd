@@ -12,3 +12,8 @@ cdef inline bint is_small(object texts) except -1:
         if size >= SMALL_BATCH:
             return False
     return True
+
+
+cdef inline bint is_thread_count(object threads) except -1:
+    """Whether `threads` surely passes the checks of `batch.encode_rows`, which a small batch skips."""
+    return threads is None or (type(threads) is int and threads > 0)

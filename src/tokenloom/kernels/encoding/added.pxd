@@ -1,6 +1,6 @@
 # Finds added tokens in text, by the rules of tokenizers.
 
-from tokenloom.kernels.base cimport Buffer, Status, Text, u8, u32
+from tokenloom.kernels.base cimport SEGMENT_END, SEGMENT_START, Buffer, Piece, Status, Text, u8, u32
 from tokenloom.kernels.charsets cimport CharSet
 from tokenloom.kernels.trie cimport Trie
 
@@ -44,3 +44,9 @@ cdef class AddedTokens:
     cdef Status split(self, Text text, size_t size, Buffer* pieces) noexcept nogil
 
     cdef bint accept(self, Text text, size_t size, size_t start, size_t end, Entry entry, Progress* progress, Buffer* pieces) noexcept nogil
+
+
+cdef inline u32 edges_of(Piece segment, size_t size, u32 edges) noexcept nogil:
+    """The real ends of a segment of a text that has `size` bytes and these `edges`."""
+    cdef u32 start = SEGMENT_START if segment.start else edges & ~SEGMENT_END
+    return start | (SEGMENT_END if segment.end < size else edges & SEGMENT_END)

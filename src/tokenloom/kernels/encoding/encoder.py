@@ -27,7 +27,7 @@ from cython.cimports.tokenloom.kernels.base import (
     u32,
 )
 from cython.cimports.tokenloom.kernels.cpu import prefetch
-from cython.cimports.tokenloom.kernels.encoding.added import AddedTokens
+from cython.cimports.tokenloom.kernels.encoding.added import AddedTokens, edges_of
 from cython.cimports.tokenloom.kernels.encoding.encoder import (
     LONGEST_WITH_GIL,
     NO_LIMIT,
@@ -199,8 +199,7 @@ class Encoder:
                 work.score = 0
                 status = status or append_ids(out, address(segment.token), 1, self.program.width)
                 continue
-            own: u32 = SEGMENT_START if segment.start else edges & ~SEGMENT_END
-            own |= SEGMENT_END if segment.end < work.text.size else edges & SEGMENT_END
+            own: u32 = edges_of(segment, work.text.size, edges)
             status = status or self.program.encode_segment(
                 work.text.data + segment.start, segment.end - segment.start, own, work, out
             )

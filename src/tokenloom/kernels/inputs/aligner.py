@@ -27,6 +27,7 @@ from cython.cimports.tokenloom.kernels.base import (
     u32,
 )
 from cython.cimports.tokenloom.kernels.cpu import rarely
+from cython.cimports.tokenloom.kernels.encoding.added import edges_of
 from cython.cimports.tokenloom.kernels.encoding.encoder import (
     LONGEST_WITH_GIL,
     NO_LIMIT,
@@ -258,8 +259,7 @@ class Aligner:
             segment: Piece = segments[i]
             work.pipeline.steps.origins_lag = False
             if segment.token == NO_TOKEN:
-                own: u32 = SEGMENT_START if segment.start else edges & ~SEGMENT_END
-                own |= SEGMENT_END if segment.end < work.text.size else edges & SEGMENT_END
+                own: u32 = edges_of(segment, work.text.size, edges)
                 if self.unsplit is not None and self.unsplit.add_segment(segment, own, work, walk):
                     continue
                 status = self.walker.add_segment(

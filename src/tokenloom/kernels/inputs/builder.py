@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 import cython
-from cython.cimports.tokenloom.kernels.calls.small import is_small
+from cython.cimports.tokenloom.kernels.calls.small import is_small, is_thread_count
 from cython.cimports.tokenloom.kernels.encoding.encoder import NO_LIMIT, Encoder
 from cython.cimports.tokenloom.kernels.inputs.aligner import Aligner
 from cython.cimports.tokenloom.kernels.inputs.arrays import arrays_of
@@ -66,8 +66,7 @@ class InputBuilder:
         with_offsets: cython.bint,
         threads: Any,
     ) -> Layout:
-        is_valid: cython.bint = threads is None or (type(threads) is int and threads > 0)
-        if is_valid and is_small(texts) and (pairs is None or is_small(pairs)):
+        if is_thread_count(threads) and is_small(texts) and (pairs is None or is_small(pairs)):
             aligner = self.aligner if with_offsets else None
             first = encode_column(encoder, aligner, texts, NO_LIMIT, False)
             second = (

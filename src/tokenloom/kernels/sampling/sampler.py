@@ -27,6 +27,7 @@ from cython.cimports.tokenloom.kernels.base import (
     u32,
     u64,
 )
+from cython.cimports.tokenloom.kernels.encoding.added import edges_of
 from cython.cimports.tokenloom.kernels.encoding.encoder import LONGEST_WITH_GIL, Encoder, raise_for
 from cython.cimports.tokenloom.kernels.encoding.id_lists import list_of_ids
 from cython.cimports.tokenloom.kernels.encoding.parts import next_cut
@@ -169,8 +170,7 @@ class Sampler:
         for i in range(work.segments.size // sizeof(Piece)):
             segment = cast(Pieces, work.segments.data)[i]
             if segment.token == NO_TOKEN:
-                own: u32 = SEGMENT_START if segment.start else edges & ~SEGMENT_END
-                own |= SEGMENT_END if segment.end < size else edges & SEGMENT_END
+                own: u32 = edges_of(segment, size, edges)
                 status = status or self.encoder.program.pipeline.prepare(
                     text + segment.start, segment.end - segment.start, own, address(work.pipeline)
                 )
